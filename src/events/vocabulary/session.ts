@@ -27,6 +27,8 @@ export const sessionEvents = {
       isolated: z.literal(true).optional(),
       /** Present if another program ran the session. `tool` is `tap` or the imported program, and `id` its own id. */
       foreign: z.object({ tool: z.string(), id: z.string().optional(), cwd: z.string() }).optional(),
+      /** The first session of the tap's run that recorded this one. It is missing on that first session itself. */
+      tappedWith: z.string().optional(),
     }),
     describe({ parent, depth, origin, foreign }, session) {
       const facts = [session];

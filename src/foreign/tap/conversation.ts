@@ -17,13 +17,15 @@ const MAX_FAILED_BODY_BYTES = 2 ** 20;
 export class Conversation {
   readonly log: LogWriter;
   readonly #writer: ForeignLogWriter;
+  readonly #keepsResponses: boolean;
   readonly #segmenter = new Segmenter();
   readonly #memory: ConversationMemory = { keys: [], toolNames: '', arrivedReplies: new Set() };
   /** The number of the request that waits for its response. */
   #requestInFlight: number | undefined;
 
-  constructor(log: LogWriter) {
+  constructor(log: LogWriter, { keepResponses = false } = {}) {
     this.log = log;
+    this.#keepsResponses = keepResponses;
     this.#writer = new ForeignLogWriter(log, 'tap');
     log.appended.subscribe((event) => this.#segmenter.noteEvent(event));
   }
@@ -76,7 +78,8 @@ export class Conversation {
 
     const blocks = outcome.content;
     const fingerprint = fingerprintReply(blocks);
-    this.#writer.addReply(request, blocks, outcome.stop, bill);
+    const details = { ...bill, response: this.#keepsResponses ? this.log.blob(body) : undefined };
+    this.#writer.addReply(request, blocks, outcome.stop, details);
     this.#memory.lastReply = { blocks, fingerprint, responseId: id };
     this.#memory.arrivedReplies.add(fingerprint);
     if (callsOf(blocks).length === 0) this.#writer.endTurn({ status: 'completed' });

@@ -17,6 +17,8 @@ import { decodeResponse } from './response.js';
 interface RecorderOptions extends PriceSources {
   upstream: URL;
   cwd: string;
+  /** Keeps the bytes of every response, and not only those of a failed one. */
+  keepResponses?: boolean;
   warn(text: string): void;
   onSession(id: string): void;
 }
@@ -190,9 +192,10 @@ export class Recorder {
       parent: parent?.session ?? null,
       depth: parent ? parent.summary.depth + 1 : 0,
       foreign: { tool: 'tap', cwd: this.#options.cwd },
+      tappedWith: this.sessions[0],
     });
 
-    const conversation = new Conversation(log);
+    const conversation = new Conversation(log, this.#options);
     this.sessions.push(id);
     this.#options.onSession(id);
     return conversation;

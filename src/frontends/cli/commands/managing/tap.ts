@@ -27,7 +27,8 @@ export const tapCommand: CommandDefinition = {
     command
       .argument('[command...]', 'after "--": run this through the tap, and then print a report')
       .option('--upstream <url>', "the model's server, such as https://api.anthropic.com")
-      .option('--port <n>', 'on 127.0.0.1 (default: any free one)', parsePort),
+      .option('--port <n>', 'on 127.0.0.1 (default: any free one)', parsePort)
+      .option('--keep-responses', 'keep the bytes of every response'),
   action: tap,
 };
 
@@ -39,7 +40,10 @@ interface TapMode {
   use(tapUrl: string): Promise<number>;
 }
 
-async function tap(program: string[], flags: { upstream?: string; port?: number }): Promise<number> {
+async function tap(
+  program: string[],
+  flags: { upstream?: string; port?: number; keepResponses?: boolean },
+): Promise<number> {
   const upstream = chooseUpstream(flags.upstream, program);
   const mode = program.length > 0 ? programMode(program, upstream) : serverMode(upstream);
 
@@ -56,7 +60,15 @@ async function tap(program: string[], flags: { upstream?: string; port?: number 
     if (store.readOnly) throw new VerbatimError('store_unavailable', store.readOnly);
     const services = { store, secrets: collectSecrets(process.env), ambient: SYSTEM_AMBIENT };
     const priceList = new PriceList(process.env);
-    const recorder = new Recorder(services, { upstream, cwd: process.cwd(), prices, priceList, warn, onSession });
+    const recorder = new Recorder(services, {
+      upstream,
+      cwd: process.cwd(),
+      prices,
+      priceList,
+      warn,
+      onSession,
+      keepResponses: flags.keepResponses,
+    });
 
     let exitCode: number;
     try {
