@@ -35,12 +35,17 @@ export function costInUsd(tokens: Tokens, { input, output, cacheRead = input, ca
 export const addUsd = (a: number | null, b: number | null): number | null =>
   a === null || b === null ? null : roundUsd(a + b);
 
+/** The rates of an outcome: those that were logged, or else today's. Today's are standard rates, and fit no other tier. */
+export const billedPrice = ({ price, tier }: { price?: Price; tier?: string }, fallbackPrice: Price | undefined) =>
+  price ?? (tier ? undefined : fallbackPrice);
+
 /** What an event was billed. Only a reply, a failure that reports usage and an external agent's turn have a bill. */
 export function billedUsage(event: Event, fallbackPrice?: Price): Usage | undefined {
   if (event.type === 'external/ended') return event.data.usage;
   if (!isOutcome(event)) return undefined;
 
-  const { usage, usd, price = fallbackPrice } = event.data;
+  const { usage, usd } = event.data;
+  const price = billedPrice(event.data, fallbackPrice);
   const isAnswered = event.type === 'assistant/message';
   if (!isAnswered && !usage) return undefined;
   return {

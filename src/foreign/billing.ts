@@ -1,5 +1,6 @@
 import { type Bill, createBill } from '../events/bill.js';
 import type { Price } from '../events/price.js';
+import { priceInTier } from '../events/tier.js';
 import { type Prices, totalInputTokens } from '../events/usage.js';
 import type { Route, Tokens } from '../events/vocabulary.js';
 import { priceAt } from '../providers/model/facts/entry.js';
@@ -28,9 +29,9 @@ export async function priceUsage(
   time: number,
 ): Promise<Bill> {
   if (!reported) return {};
-  const { hourWrite, usd, ...usage } = reported;
+  const { hourWrite, tier, responseId, usd, ...usage } = reported;
   const price = prices(route) ?? (await findListPrice(priceList, route, usage, time));
-  return createBill(usage, { hourWrite, usd }, price);
+  return createBill(usage, { hourWrite, tier, responseId, usd }, priceInTier(price, route.model, tier));
 }
 
 async function findListPrice(list: PriceList, route: Route, usage: Tokens, time: number): Promise<Price | undefined> {

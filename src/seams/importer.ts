@@ -165,6 +165,13 @@ export interface ForeignTool {
 export interface ForeignUsage extends Tokens {
   /** The part of `cacheWrite` that Anthropic keeps for an hour, at twice the price of input. */
   hourWrite?: number;
+  /** The speed or service tier, such as `fast` or `flex`, unless it was the standard one. */
+  tier?: string;
+  /**
+   * Identifies the response among all logs, best by the vendor's id for it. A response that several sessions hold,
+   * as after a fork, then counts once.
+   */
+  responseId?: string;
 }
 
 /** The registry to which a plugin adds an importer. */

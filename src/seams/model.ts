@@ -40,6 +40,8 @@ export interface UsageReport {
   usage: Tokens;
   /** The part of `usage.cacheWrite` that the server keeps for an hour. */
   hourWrite?: number;
+  /** The speed or service tier that served the request, such as `fast` or `flex`, unless it was the standard one. */
+  tier?: string;
   /** What the server says that it has charged, in US dollars. It takes the place of any listed price. */
   usd?: number;
 }

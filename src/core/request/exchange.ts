@@ -72,9 +72,10 @@ export async function exchange(context: ExchangeContext, request: number, body: 
   return { ...received, outcome: withinReplyLimits(outcome) };
 }
 
-function noteUsage(received: Received, { usage, hourWrite, usd }: UsageReport): void {
+function noteUsage(received: Received, { usage, hourWrite, tier, usd }: UsageReport): void {
   received.usage = usage;
   received.hourWrite = hourWrite;
+  received.tier = tier;
   received.usd = usd;
 }
 

@@ -1,5 +1,6 @@
 import { type Bill, type BillDetails, createBill } from '../../events/bill.js';
 import type { Price } from '../../events/price.js';
+import { priceInTier } from '../../events/tier.js';
 import { type Header, qualifiedModel, type Route, type Tokens } from '../../events/vocabulary.js';
 import type { StepContext } from '../turn/step-context.js';
 
@@ -13,17 +14,29 @@ export const findPrice = async (
 /** Works out what an attempt was billed, from what its server has reported. */
 export async function billAttempt(
   step: Pick<StepContext, 'setup' | 'ambient'>,
-  { usage, hourWrite, usd }: BillDetails & { usage?: Tokens },
+  { usage, hourWrite, tier, usd }: BillDetails & { usage?: Tokens },
 ): Promise<Bill> {
   if (!usage) return {};
 
   // A gateway may pass the lifetime on, and yet not say how long its writes last.
-  const assumedHourWrite = usage.cacheWrite > 0 && asksForHourCache(step.setup.header) ? usage.cacheWrite : 0;
-  return createBill(usage, { hourWrite: hourWrite ?? assumedHourWrite, usd }, await findPrice(step, usage));
+  const assumedHourWrite = usage.cacheWrite > 0 && asksFor(step.setup.header, '1h') ? usage.cacheWrite : 0;
+  const details = { hourWrite: hourWrite ?? assumedHourWrite, tier, usd };
+  return createBill(usage, details, await findPriceInTier(step, usage, tier));
 }
 
-/** The lifetime is in the codec's options for one protocol, and among the body's fields for another. */
-const asksForHourCache = ({ options }: Header) => JSON.stringify(options).includes('"1h"');
+/** A user who asks for a tier, and gives the model a price, has given the price of that tier. */
+async function findPriceInTier(
+  step: Pick<StepContext, 'setup' | 'ambient'>,
+  tokens: Tokens,
+  tier: string | undefined,
+): Promise<Price | undefined> {
+  const { price, header } = step.setup;
+  if (price && tier && asksFor(header, tier)) return price;
+  return priceInTier(await findPrice(step, tokens), header.route.model, tier);
+}
+
+/** A cache's lifetime or a tier is in the codec's options for one protocol, and among the body's fields for another. */
+const asksFor = ({ options }: Header, value: string) => JSON.stringify(options).includes(`"${value}"`);
 
 /** Asks the provider for the model's context window, and logs the answer if it differs from the last one. */
 export async function describeModel({

@@ -26,7 +26,11 @@ const billing = {
   usage: tokens.optional(),
   /** The part of `usage.cacheWrite` that the server keeps for an hour. */
   hourWrite: amount.optional(),
-  /** The rates for the attempt's time, size and cache lifetime. They are missing if unknown. */
+  /** The speed or service tier, such as `fast` or `flex`, unless it was the standard one. */
+  tier: z.string().optional(),
+  /** Identifies another program's response, so that it counts once however many sessions hold it. */
+  responseId: z.string().optional(),
+  /** The rates for the attempt's time, size, tier and cache lifetime. They are missing if unknown. */
   price: price.optional(),
   /** What the server says that it has charged, in US dollars. Where this is present, it is the attempt's cost. */
   usd: z.number().nonnegative().optional(),

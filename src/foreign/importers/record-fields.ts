@@ -1,5 +1,6 @@
 import { asCount, asString, type JsonObject, valueToText } from '../../events/fields.js';
 import { isJsonTooDeep, TOO_DEEP } from '../../events/json.js';
+import { readTier } from '../../events/tier.js';
 import type { ForeignFile, ForeignUsage } from '../../seams/importer.js';
 
 // The built-in importers share these readers of fields, and these words for what they skip.
@@ -30,6 +31,8 @@ export function readUsage(fields: { [Name in keyof ForeignUsage]: unknown }): Fo
     cacheWrite: readTokenCount(fields.cacheWrite),
     output: readTokenCount(fields.output),
     hourWrite: asCount(fields.hourWrite),
+    tier: readTier(fields.tier),
+    responseId: asString(fields.responseId) || undefined,
   };
 }
 

@@ -3,7 +3,7 @@ import { messageOf } from '../../events/errors.js';
 import { chat } from '../../providers/model/protocols/chat/protocol.js';
 import { messages } from '../../providers/model/protocols/messages/protocol.js';
 import { responses } from '../../providers/model/protocols/responses/protocol.js';
-import type { ModelEvent } from '../../seams/model.js';
+import type { ModelEvent, UsageReport } from '../../seams/model.js';
 import type { ReportedUsage } from '../billing.js';
 import { decompress } from './decompress.js';
 import type { Answer, Protocol } from './exchange.js';
@@ -42,7 +42,7 @@ export async function decodeResponse(protocol: Protocol, answer: Answer): Promis
     response.id = response.body.toString('latin1', 0, ID_SEARCH_BYTES).match(FIRST_ID)?.[1];
 
     for await (const event of DECODERS[protocol].decode({ status, headers, body: Readable.from([response.body]) })) {
-      if (event.type === 'usage') response.usage = { ...event.usage, hourWrite: event.hourWrite, usd: event.usd };
+      if (event.type === 'usage') response.usage = toReportedUsage(event, response.id);
       // An interrupted answer may end with half an event, which is no fault of the server's.
       else if (event.type === 'reply' || (event.type === 'failure' && !interruption)) response.outcome = event;
     }
@@ -51,4 +51,8 @@ export async function decodeResponse(protocol: Protocol, answer: Answer): Promis
     response.outcome = { type: 'failure', code: 'bad_response', message };
   }
   return response;
+}
+
+function toReportedUsage({ usage, hourWrite, tier, usd }: UsageReport, responseId: string | undefined): ReportedUsage {
+  return { ...usage, hourWrite, tier, responseId, usd };
 }

@@ -1,6 +1,7 @@
 import type { Block } from '../../../../events/content.js';
 import { asCount, asObject, asObjects, asString, type JsonObject } from '../../../../events/fields.js';
 import { isObject } from '../../../../events/json.js';
+import { readTier } from '../../../../events/tier.js';
 import type { Failure, ModelEvent, ModelReply } from '../../../../seams/model.js';
 import { type ChunkDecoder, signOfLife } from '../../decoding/decode-response.js';
 import { abandonedReply, badResponse, safetyRefusal } from '../../decoding/failures.js';
@@ -38,6 +39,7 @@ const STREAMED_DETAILS = new Map<unknown, string>([
 /** Builds a reply from the chunks of a Chat Completions response. */
 export class ChatDecoder implements ChunkDecoder {
   readonly #quirks: VendorQuirks;
+  #tier: string | undefined;
   #finishReason = '';
   #hasChoice = false;
   readonly #content = new ContentReader();
@@ -58,7 +60,8 @@ export class ChatDecoder implements ChunkDecoder {
     // Kimi puts the usage in the choice, and Groq has a field of its own for the usage and for errors.
     const groq = asObject(chunk.x_groq);
     const usage = chunk.usage ?? choice.usage ?? groq.usage;
-    if (isObject(usage)) yield usageReport(usage, this.#quirks);
+    this.#tier = readTier(chunk.service_tier) ?? this.#tier;
+    if (isObject(usage)) yield { ...usageReport(usage, this.#quirks), tier: this.#tier };
     const error = choice.error ?? groq.error;
     if (error) yield classifyError(error);
 

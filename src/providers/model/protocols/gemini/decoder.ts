@@ -8,6 +8,7 @@ import {
   usageFromTotalInput,
 } from '../../../../events/fields.js';
 import { isObject } from '../../../../events/json.js';
+import { readTier } from '../../../../events/tier.js';
 import type { Delta, Failure, ModelEvent, ModelReply, UsageReport } from '../../../../seams/model.js';
 import type { ChunkDecoder } from '../../decoding/decode-response.js';
 import { abandonedReply, safetyRefusal } from '../../decoding/failures.js';
@@ -27,7 +28,7 @@ export class GeminiDecoder implements ChunkDecoder {
 
   *read(chunk: JsonObject): Generator<ModelEvent> {
     const usage = asObject(chunk.usageMetadata);
-    if (usage.promptTokenCount !== undefined) yield usageReport(usage);
+    if (usage.promptTokenCount !== undefined) yield { ...usageReport(usage), tier: tierOf(usage) };
 
     const feedback = asObject(chunk.promptFeedback);
     const blockReason = asString(feedback.blockReason);
@@ -79,4 +80,9 @@ export class GeminiDecoder implements ChunkDecoder {
 function usageReport(usage: JsonObject): UsageReport {
   const output = (asCount(usage.candidatesTokenCount) ?? 0) + (asCount(usage.thoughtsTokenCount) ?? 0);
   return usageFromTotalInput(usage.promptTokenCount, usage.cachedContentTokenCount, 0, output);
+}
+
+/** Vertex names the tier as a type of traffic, such as `ON_DEMAND_FLEX`. */
+function tierOf({ serviceTier, trafficType }: JsonObject): string | undefined {
+  return readTier(serviceTier ?? asString(trafficType).replace(/^(ON_DEMAND|TRAFFIC_TYPE)_/, ''));
 }

@@ -1,6 +1,7 @@
 import type { Block } from '../../../../events/content.js';
 import { asCount, asObject, asObjects, asString, type JsonObject } from '../../../../events/fields.js';
 import { isObject } from '../../../../events/json.js';
+import { readTier } from '../../../../events/tier.js';
 import type { Tokens } from '../../../../events/vocabulary.js';
 import type { Failure, ModelEvent, ModelReply } from '../../../../seams/model.js';
 import { chargedUsd } from '../../decoding/charge.js';
@@ -24,6 +25,7 @@ export class MessagesDecoder implements ChunkDecoder {
   #messageId: unknown;
   #usage: Tokens = { uncachedInput: 0, cacheRead: 0, cacheWrite: 0, output: 0 };
   #hourWrite: number | undefined;
+  #tier: string | undefined;
   #stopReason = '';
   #stopDetails: JsonObject = {};
   readonly #thought = new SilentThought();
@@ -109,7 +111,8 @@ export class MessagesDecoder implements ChunkDecoder {
     this.#usage = { ...(isBlank ? previous : input), output: asCount(usage.output_tokens) ?? previous.output };
     if (!isBlank)
       this.#hourWrite = asCount(asObject(usage.cache_creation).ephemeral_1h_input_tokens) ?? this.#hourWrite;
-    yield { type: 'usage', usage: this.#usage, hourWrite: this.#hourWrite, usd: chargedUsd(usage) };
+    this.#tier = readTier(usage.speed, usage.service_tier) ?? this.#tier;
+    yield { type: 'usage', usage: this.#usage, hourWrite: this.#hourWrite, tier: this.#tier, usd: chargedUsd(usage) };
   }
 
   #outcome(): ModelReply | Failure {

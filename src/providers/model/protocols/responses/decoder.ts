@@ -1,6 +1,7 @@
 import type { Block } from '../../../../events/content.js';
 import { asObject, asObjects, asString, type JsonObject, usageFromTotalInput } from '../../../../events/fields.js';
 import { isObject } from '../../../../events/json.js';
+import { readTier } from '../../../../events/tier.js';
 import type { Delta, Failure, ModelEvent, ModelReply, UsageReport } from '../../../../seams/model.js';
 import { chargedUsd } from '../../decoding/charge.js';
 import { type ChunkDecoder, signOfLife } from '../../decoding/decode-response.js';
@@ -47,7 +48,7 @@ export class ResponsesDecoder implements ChunkDecoder {
       yield signOfLife();
     } else if (isFinal(chunk)) {
       const response = asObject(chunk.response ?? chunk);
-      if (isObject(response.usage)) yield usageReport(response.usage);
+      if (isObject(response.usage)) yield { ...usageReport(response.usage), tier: readTier(response.service_tier) };
       yield this.#outcome(response);
     }
   }
