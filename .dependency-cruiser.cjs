@@ -4,7 +4,7 @@ const rows = [
   ['testing'],
   ['index.ts', 'workers', 'doctor'],
   ['runtime'],
-  ['replay', 'eval'],
+  ['replay', 'eval', 'experiments'],
   ['session', 'foreign'],
   ['changes'],
   ['delegation', 'archive'],

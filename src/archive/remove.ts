@@ -7,7 +7,7 @@ import type { Beginning, Store, Trim } from '../seams/store.js';
 
 /** The result of `rm`. */
 export interface Removal {
-  /** The session and its children, and with `purge` its forks. */
+  /** The session, its children and their experiments, and with `purge` its forks. */
   removed: string[];
   /** Removed sessions whose first events stay, unlisted, because a fork inherits them. */
   kept: { session: string; events: number }[];
@@ -65,7 +65,9 @@ function sessionsToRemove(logs: Lineage[], session: string, withForks: boolean):
   const ids = new Set([session]);
   // The loop also visits the ids that it adds.
   for (const id of ids) {
-    const dependents = logs.filter(({ parent, origin }) => parent === id || (withForks && origin?.session === id));
+    const dependents = logs.filter(
+      ({ parent, origin, experiment }) => parent === id || ((withForks || experiment) && origin?.session === id),
+    );
     for (const dependent of dependents) ids.add(dependent.id);
   }
   return ids;

@@ -23,6 +23,8 @@ export type ErrorCode =
   | 'max_depth'
   | 'max_agents'
   | 'max_cost'
+  | 'max_requests'
+  | 'request_failed'
   | 'UNSUPPORTED_CAPABILITY'
   | 'context_overflow'
   | 'empty_reply'

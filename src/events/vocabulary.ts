@@ -2,6 +2,7 @@ import type * as z from 'zod';
 import type { Call } from './content.js';
 import { DEFAULT_PRESENTATION, type EventDefinition, type EventText } from './vocabulary/define-event.js';
 import { delegationEvents } from './vocabulary/delegation.js';
+import { experimentEvents } from './vocabulary/experiments.js';
 import { fileEvents } from './vocabulary/files.js';
 import { historyEvents } from './vocabulary/history.js';
 import { hostEvents } from './vocabulary/hosts.js';
@@ -13,6 +14,7 @@ import { toolEvents } from './vocabulary/tools.js';
 import type { Source } from './vocabulary/values.js';
 
 export type { EventText } from './vocabulary/define-event.js';
+export type { Answer, Edit } from './vocabulary/experiments.js';
 export type { Stored, View } from './vocabulary/requests.js';
 export type { Problem, Route, Source, Spent, Tokens } from './vocabulary/values.js';
 export { qualifiedModel, routeKey, source, spent, tokens, usage } from './vocabulary/values.js';
@@ -28,6 +30,7 @@ export const vocabulary = {
   ...fileEvents,
   ...repairEvents,
   ...delegationEvents,
+  ...experimentEvents,
 };
 
 /** The name of an event type that Verbatim itself defines. */

@@ -1,5 +1,5 @@
 import { callsOf } from '../events/content.js';
-import type { CoreType, Event, EventOf, View } from '../events/vocabulary.js';
+import type { CoreType, Data, Event, EventOf, View } from '../events/vocabulary.js';
 import { hasOpenStep } from '../projections/session/requests.js';
 import type { State } from '../projections/session/state.js';
 
@@ -105,9 +105,17 @@ function checkRequest(state: State, { seq, data }: EventOf<'request/sent'>): Vio
     checkBetweenSteps(state) ??
     demand(data.n === count + 1, `it follows request ${count}`) ??
     demand(state.headers.bySeq.has(data.header), `event ${data.header} is not a header`) ??
-    (isRebuildable ? undefined : checkForeign(state)) ??
+    (isRebuildable || data.probe !== undefined ? undefined : checkForeign(state)) ??
+    checkProbe(state, data) ??
     checkView(state, data.view, seq)
   );
+}
+
+/** Only a step's reply opens calls, so no probe can run a tool. */
+function checkProbe({ summary, history }: State, { purpose, probe }: Data<'request/sent'>): Violation {
+  if (!summary.isExperiment) return demand(probe === undefined, 'only an experiment has probes');
+  if (purpose === 'step') return 'an experiment takes no steps';
+  return demand(probe === undefined || history.probes.has(probe), `event ${probe} is not a probe`);
 }
 
 function checkView({ history }: State, { ranges, extra = [] }: View, requestSeq: number): Violation {

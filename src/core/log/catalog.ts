@@ -53,10 +53,16 @@ async function rebuildSummary(store: Store, session: string): Promise<Summary & 
   return summary;
 }
 
-/** Lists the store's sessions for the user. */
+/** Lists the store's sessions for the user, without the experiments. */
 export async function listSessions(store: Store, limit?: number): Promise<SessionInfo[]> {
-  const sessions = await indexedSessions(store, limit === undefined ? {} : { limit });
-  return sessions.map(toSessionInfo);
+  const listed: IndexedSession[] = [];
+  for (let offset = 0; ; offset += limit ?? 0) {
+    const page = await indexedSessions(store, limit === undefined ? {} : { limit, offset });
+    listed.push(...page.filter(({ isExperiment }) => !isExperiment));
+
+    const isComplete = limit === undefined || page.length < limit || listed.length >= limit;
+    if (isComplete) return listed.slice(0, limit).map(toSessionInfo);
+  }
 }
 
 function toSessionInfo(session: IndexedSession): SessionInfo {
@@ -75,7 +81,7 @@ export async function latestSession(store: Store, cwd?: string): Promise<string>
 
   for (let offset = 0; ; offset += PAGE_SIZE) {
     const page = await indexedSessions(store, { prefix: '', limit: PAGE_SIZE, offset });
-    const found = page.find((session) => session.parent === null && isInScope(session));
+    const found = page.find((session) => session.parent === null && !session.isExperiment && isInScope(session));
     if (found) return found.id;
     if (page.length < PAGE_SIZE) break;
   }

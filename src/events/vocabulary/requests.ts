@@ -85,6 +85,8 @@ export const requestEvents = {
       /** The `session/configured` under which the step ran. Another program's request has none. */
       settings: seq.optional(),
       view,
+      /** The `probe/defined` whose edits are made to the header and the view. */
+      probe: seq.optional(),
       /** The length of the body. An imported request has neither a length nor a hash. */
       bytes: amount.optional(),
       sha256: sha256.optional(),

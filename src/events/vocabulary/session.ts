@@ -25,15 +25,17 @@ export const sessionEvents = {
       model: z.string().optional(),
       /** Set if the child was given a copy of its parent's workspace. */
       isolated: z.literal(true).optional(),
+      /** Set if the session holds the probes of its origin's last request. */
+      experiment: z.literal(true).optional(),
       /** Present if another program ran the session. `tool` is `tap` or the imported program, and `id` its own id. */
       foreign: z.object({ tool: z.string(), id: z.string().optional(), cwd: z.string() }).optional(),
       /** The first session of the tap's run that recorded this one. It is missing on that first session itself. */
       tappedWith: z.string().optional(),
     }),
-    describe({ parent, depth, origin, foreign }, session) {
+    describe({ parent, depth, origin, experiment, foreign }, session) {
       const facts = [session];
       if (parent) facts.push(`child of ${parent} at depth ${depth}`);
-      if (origin) facts.push(`fork of ${origin.session}`);
+      if (origin) facts.push(`${experiment ? 'experiment on' : 'fork of'} ${origin.session}`);
       if (foreign) facts.push(`from ${foreign.tool}`);
       return facts.join(', ');
     },

@@ -1,4 +1,5 @@
 import type { Codec, Plan } from '../../codecs/codec.js';
+import { editPlan } from '../../codecs/edit-plan.js';
 import { BUILT_IN_CODECS, findCodec } from '../../codecs/known-codecs.js';
 import { VerbatimError } from '../../events/errors.js';
 import type { Data } from '../../events/vocabulary.js';
@@ -8,7 +9,7 @@ import type { State } from '../session/state.js';
 /** Resolves a request's header and view against the log. Gives undefined if the header's codec is not to be had. */
 export function planRequest(
   state: Pick<State, 'headers' | 'history' | 'pluginCodecs'>,
-  request: Pick<Data<'request/sent'>, 'header' | 'view'>,
+  request: Pick<Data<'request/sent'>, 'header' | 'view' | 'probe'>,
   pluginCodecs: readonly Codec[] = state.pluginCodecs ?? [],
 ): Plan | undefined {
   const { headers, history } = state;
@@ -19,5 +20,6 @@ export function planRequest(
   if (!codec) return undefined;
 
   const entries = selectEntries(history, request.view);
-  return { codec, header, entries, withheld: withheldFrom(history, header.data.route) };
+  const plan = { codec, header, entries, withheld: withheldFrom(history, header.data.route) };
+  return request.probe === undefined ? plan : editPlan(plan, history.probes.get(request.probe) ?? []);
 }

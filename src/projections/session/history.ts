@@ -1,6 +1,14 @@
 import { type Entry, type InputEntry, NOTHING_WITHHELD, type ReplyEntry, type Withheld } from '../../codecs/entry.js';
 import { type BlobRef, type Block, callsOf, type Part } from '../../events/content.js';
-import { type Event, type EventOf, type Header, type Route, routeKey, type View } from '../../events/vocabulary.js';
+import {
+  type Edit,
+  type Event,
+  type EventOf,
+  type Header,
+  type Route,
+  routeKey,
+  type View,
+} from '../../events/vocabulary.js';
 import type { Headers } from './header.js';
 import type { Inbox } from './inbox.js';
 import type { Requests } from './requests.js';
@@ -11,6 +19,8 @@ export interface History {
   entries: Entry[];
   /** Messages outside the history, by `seq`: asides, replies to side requests, and results of the loop's own calls. */
   asides: Map<number, Entry>;
+  /** The edits of an experiment's probes, by the `seq` of their event. */
+  probes: Map<number, Edit[]>;
   /** The ids of the calls in `entries`. */
   callIds: Set<string>;
   /** The whole outputs of which the model was shown only a part. A summary may still name one. */
@@ -33,6 +43,7 @@ interface OtherFolds {
 export const emptyHistory = (): History => ({
   entries: [],
   asides: new Map(),
+  probes: new Map(),
   callIds: new Set(),
   keptOutputs: [],
   withheld: new Map(),
@@ -53,6 +64,9 @@ export function evolveHistory(history: History, event: Event, { inbox, requests,
       break;
     case 'aside/added':
       history.asides.set(event.seq, inputEntry(event, event.data.content));
+      break;
+    case 'probe/defined':
+      history.probes.set(event.seq, event.data.edits);
       break;
     case 'assistant/message':
       addReply(history, event, requests);

@@ -11,6 +11,8 @@ export interface Summary extends Pick<Data<'session/created'>, 'parent' | 'depth
   origin: string | null;
   /** The program that ran the session, or `tap`, if that was not Verbatim. */
   foreign?: string;
+  /** Set if the session holds probes. Lists leave it out. */
+  isExperiment?: true;
   createdAt: string;
   cwd: string;
   title: string;
@@ -89,9 +91,10 @@ function startSummary(inherited: Summary, { session, time, data }: EventOf<'sess
     createdAt: time,
     cwd: foreign?.cwd ?? inherited.cwd,
     ...(foreign && { foreign: foreign.tool }),
+    ...(data.experiment && { isExperiment: true }),
     title: isChild ? childTitle : inherited.title,
     limits: isChild ? {} : inherited.limits,
-    ...(!isChild && inherited.changedPaths && { changedPaths: inherited.changedPaths }),
+    ...(!isChild && !data.experiment && inherited.changedPaths && { changedPaths: inherited.changedPaths }),
     parent,
     depth,
     provider,

@@ -33,6 +33,10 @@ export async function openExistingLog({ services, options, cleanup }: Opening): 
     const advice = `Go on in a fork of it: verbatim fork ${id}`;
     throw new VerbatimError('usage', `Session ${id} is a record of another program. ${advice}`);
   }
+  if (log.state.summary.isExperiment) {
+    const advice = `Go on with its origin, session ${log.state.summary.origin}.`;
+    throw new VerbatimError('usage', `Session ${id} is an experiment, and takes no turns. ${advice}`);
+  }
   return log;
 }
 

@@ -1,0 +1,78 @@
+import { weighContent, weighEntry, weighHeader } from '../codecs/weights.js';
+import { findPrice } from '../core/request/model-facts.js';
+import type { StepSetup } from '../core/turn/step-setup.js';
+import { CACHE_WRITE_FACTORS } from '../events/bill.js';
+import type { Price } from '../events/price.js';
+import { costInUsd, NO_USAGE, roundUsd, totalInputTokens } from '../events/usage.js';
+import { qualifiedModel, type Tokens } from '../events/vocabulary.js';
+import type { Ambient } from '../seams/ambient.js';
+import type { OriginalRequest } from './original.js';
+
+/** What some probes are expected to cost, going by the original request and its answer. */
+export interface Estimate {
+  model: string;
+  requests: number;
+  /** The tokens of each request, and of each answer. */
+  inputTokens: number;
+  outputTokens: number;
+  /** The cost if every request but the first reads its input from the provider's cache. It is null with no price. */
+  usd: number | null;
+  /** The cost if none does. */
+  uncachedUsd: number | null;
+}
+
+/** The size of the original request. */
+export interface RequestSize {
+  weight: number;
+  inputTokens: number;
+  outputTokens: number;
+}
+
+/** The length that is assumed for an answer if the original request got none. */
+const USUAL_OUTPUT_TOKENS = 500;
+
+/** Takes the provider's counts where there are any, and else weighs the text. */
+export function measureOriginal({ plan, outcome }: OriginalRequest): RequestSize {
+  const weight = plan.entries.reduce((sum, entry) => sum + weighEntry(entry), weighHeader(plan.header.data));
+  const usage = outcome?.data.usage ?? NO_USAGE;
+  const outputWeight = outcome?.type === 'assistant/message' ? weighContent(outcome.data.content) : USUAL_OUTPUT_TOKENS;
+  return { weight, inputTokens: totalInputTokens(usage) || weight, outputTokens: usage.output || outputWeight };
+}
+
+/** The rates for a request of this size. Some providers give them only in their list of models, which is free. */
+export async function findRates(setup: StepSetup, ambient: Ambient, size: RequestSize, signal: AbortSignal) {
+  const { provider, key, header, settings } = setup;
+  const tokens = { ...NO_USAGE, uncachedInput: size.inputTokens };
+
+  let price = await findPrice({ setup, ambient }, tokens);
+  if (!price && provider.reportsCost) {
+    await provider.listModels?.({ baseUrl: header.route.baseUrl, key, signal }).catch(() => undefined);
+    price = await findPrice({ setup, ambient }, tokens);
+  }
+  if (!price || settings.cacheLifetime !== '1h') return price;
+  return { ...price, cacheWrite: price.input * CACHE_WRITE_FACTORS.hour };
+}
+
+/** What a request costs if it finds nothing in the cache, and so may also pay for writing to it. */
+export function uncachedCost(price: Price, input: number, output: number): number {
+  return Math.max(costOf(price, { uncachedInput: input, output }), costOf(price, { cacheWrite: input, output }));
+}
+
+const costOf = (price: Price, tokens: Partial<Tokens>) => costInUsd({ ...NO_USAGE, ...tokens }, price);
+
+/** Estimates so many probes of a request. */
+export function estimateProbes(
+  setup: StepSetup,
+  price: Price | undefined,
+  size: RequestSize,
+  requests: number,
+): Estimate {
+  const { inputTokens, outputTokens } = size;
+  const counts = { model: qualifiedModel(setup.header.route), requests, inputTokens, outputTokens };
+  if (!price) return { ...counts, usd: null, uncachedUsd: null };
+
+  const uncached = uncachedCost(price, inputTokens, outputTokens);
+  const cached = costOf(price, { cacheRead: inputTokens, output: outputTokens });
+  const usd = requests === 0 ? 0 : roundUsd(uncached + cached * (requests - 1));
+  return { ...counts, usd, uncachedUsd: roundUsd(uncached * requests) };
+}

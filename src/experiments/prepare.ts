@@ -1,0 +1,117 @@
+import type { RequestPart } from '../codecs/request-parts.js';
+import type { Composition } from '../config/composition/composition.js';
+import { choiceOf } from '../config/resolve-settings.js';
+import { findSession } from '../core/log/catalog.js';
+import { type ReadableLogs, withPluginCodecs } from '../core/log/plugin-codecs.js';
+import type { StepSetup } from '../core/turn/step-setup.js';
+import { VerbatimError } from '../events/errors.js';
+import type { Price } from '../events/price.js';
+import type { Answer } from '../events/vocabulary.js';
+import { toAnswer } from '../projections/questions/experiment.js';
+import { listPluginCodecs } from '../seams/protocol.js';
+import type { Store } from '../seams/store.js';
+import type { SessionServices } from '../session/services.js';
+import { type Estimate, estimateProbes, findRates, measureOriginal, type RequestSize } from './estimate.js';
+import { type ModelChoice, ModelChooser } from './model-choice.js';
+import { type OriginalRequest, readOriginal } from './original.js';
+import { rebuiltSubject } from './rebuilt-subject.js';
+import type { Subject } from './subject.js';
+
+/** What every experiment takes. The config is today's, for the current folder: a log chooses no plugin. */
+export interface ExperimentOptions extends ModelChoice {
+  profile?: string;
+  patch?: string[];
+  trustProject?: boolean;
+  /** Cancels the experiment. What has been answered stays in the log. */
+  signal?: AbortSignal;
+}
+
+/** A model that is ready to be asked. */
+export interface Target {
+  setup: StepSetup;
+  price: Price | undefined;
+}
+
+/** A past request with a model to send it to. Nothing has been sent or logged yet. */
+export interface PreparedRequest {
+  services: SessionServices;
+  original: OriginalRequest;
+  /** The answer that the request got, if it got one. */
+  answer: Answer | null;
+  parts: RequestPart[];
+  subject: Subject;
+  size: RequestSize;
+  target: Target;
+  signal: AbortSignal;
+  /** What so many probes are expected to cost. */
+  estimate(requests: number): Estimate;
+  /** Readies a model for side questions. Its header is that of a new session. */
+  findTarget(choice: ModelChoice): Promise<Target>;
+}
+
+/** Lists the parts of request `n`. This needs no key. */
+export async function readParts(store: Store, logs: ReadableLogs, session: string, n: number): Promise<RequestPart[]> {
+  const original = await readOriginal(store, logs, await findSession(store, session), n);
+  return subjectOf(store, original).parts;
+}
+
+/** Readies request `n` of a session for an experiment, and keeps the model's plugins running until `use` has finished. */
+export async function withPreparedRequest<Result>(
+  services: SessionServices,
+  { session, n }: { session: string; n: number },
+  options: ExperimentOptions,
+  use: (prepared: PreparedRequest) => Promise<Result>,
+): Promise<Result> {
+  const { store, configLoader } = services;
+  const id = await findSession(store, session);
+  const choice = choiceOf(undefined, { profile: options.profile, patch: options.patch });
+  const trusted = configLoader.filesTrustedForRun(choice, options.trustProject);
+
+  // No workspace is entered, so no MCP server starts.
+  const composition = await configLoader.openComposition(configLoader.layerLoader({ ...choice, trusted }));
+  try {
+    const logs = withPluginCodecs(store, async () => listPluginCodecs(composition.scope));
+    const original = await readOriginal(store, logs, id, n);
+    return await use(await prepare(services, composition, original, options));
+  } finally {
+    await composition.dispose();
+  }
+}
+
+async function prepare(
+  services: SessionServices,
+  composition: Composition,
+  original: OriginalRequest,
+  options: ExperimentOptions,
+): Promise<PreparedRequest> {
+  const { signal = new AbortController().signal } = options;
+  const { outcome } = original;
+  const subject = subjectOf(services.store, original);
+  const size = measureOriginal(original);
+  const chooser = await ModelChooser.create(services, composition, original);
+  const withPrice = async (setup: StepSetup) => ({
+    setup,
+    price: await findRates(setup, services.ambient, size, signal),
+  });
+
+  const target = await withPrice(subject.setUp(chooser, options));
+  return {
+    services,
+    original,
+    answer: outcome?.type === 'assistant/message' ? toAnswer(outcome.data.content) : null,
+    parts: subject.parts,
+    subject,
+    size,
+    target,
+    signal,
+    estimate: (requests) => estimateProbes(target.setup, target.price, size, requests),
+    findTarget: async (choice) => withPrice(chooser.setUp(choice)),
+  };
+}
+
+function subjectOf(store: Store, original: OriginalRequest): Subject {
+  if (original.storedBody !== undefined) {
+    throw new VerbatimError('unavailable', 'A request that the tap recorded cannot be sent again.');
+  }
+  return rebuiltSubject(store, original);
+}
