@@ -54,10 +54,12 @@ export async function openExperimentLog(prepared: PreparedRequest, purpose: Expe
 async function findUnconcluded({ services, original, target }: PreparedRequest, purpose: ExperimentPurpose) {
   const { store, secrets } = services;
   const { sent } = original;
-  const wanted = [sent.data.n, qualifiedModel(target.setup.header.route), purpose.kind, purpose.question];
+  const { route } = target.setup.header;
+  const wanted = secrets.stringify([sent.data.n, qualifiedModel(route), route.baseUrl, purpose.kind, purpose.question]);
 
-  for (const { session, request, model, kind, question, result } of await listExperiments(store, sent.session)) {
-    const isSame = JSON.stringify([request, model, kind, question]) === secrets.stringify(wanted);
+  for (const record of await listExperiments(store, sent.session)) {
+    const { session, request, model, baseUrl, kind, question, result } = record;
+    const isSame = JSON.stringify([request, model, baseUrl, kind, question]) === wanted;
     if (isSame && !result && !(await wasImported(store, session))) return session;
   }
   return undefined;

@@ -16,9 +16,6 @@ export interface ModelChoice {
   /** `<provider>/<id>`. */
   model?: string;
   baseUrl?: string;
-  maxRetries?: number;
-  retryDelay?: number;
-  stallTimeout?: number;
 }
 
 /**
@@ -66,21 +63,11 @@ export class ModelChooser {
     const credentials = this.#services.credentialsIn(scope);
     const providers = scope.list(models).map(({ item }) => item);
 
-    const { model, maxRetries, retryDelay, stallTimeout } = choice;
-    const given = {
-      ...this.#loggedWishes(model),
-      ...this.#address(choice),
-      model,
-      maxRetries,
-      retryDelay,
-      stallTimeout,
-    };
+    const { model } = choice;
+    const carried = { ...this.#loggedWishes(model), ...this.#loggedRetries(), ...this.#address(choice) };
     // No tool runs, so no sandbox is needed.
-    const change = withFallbacks(
-      undefined,
-      { ...given, sandbox: 'off' },
-      { env, defaults, providers, keys: credentials },
-    );
+    const given = { ...carried, model, sandbox: 'off' } as const;
+    const change = withFallbacks(undefined, given, { env, defaults, providers, keys: credentials });
     const chosen = resolveSettings(undefined, change);
     const provider = providers.find(({ name }) => name === providerName(chosen.model));
     const settings = provider ? withEnvironmentAddress(chosen, provider, credentials) : chosen;
@@ -100,6 +87,15 @@ export class ModelChooser {
     const { reasoningEffort, temperature, cacheLifetime } = logged;
     const maxOutputTokens = model === logged.model ? logged.maxOutputTokens : undefined;
     return { reasoningEffort, temperature, cacheLifetime, maxOutputTokens };
+  }
+
+  /** A server that was slow or busy for the original is given as long again. */
+  #loggedRetries(): SettingsChange {
+    const logged = this.#original.settings;
+    if (!logged || !this.#isOwnLog) return {};
+
+    const { stallTimeout, maxRetries, retryDelay, patience } = logged;
+    return { stallTimeout, maxRetries, retryDelay, patience };
   }
 
   #address({ model, baseUrl }: ModelChoice & { model: string }): Pick<Settings, 'baseUrl' | 'baseUrlVariable'> {

@@ -11,6 +11,7 @@ import type { Ambient } from '../seams/ambient.js';
 import type { SessionOptions } from '../session/options.js';
 import type { Session } from '../session/session.js';
 import type { Archive } from './archive.js';
+import type { ExperimentMethods } from './experiment-methods.js';
 import type { FileMethods } from './file-methods.js';
 import type { Models, ModelsOptions } from './models.js';
 
@@ -24,7 +25,7 @@ export interface RuntimeOptions extends ConfigOptions {
 }
 
 /** Runs sessions on one store, and answers questions about them. */
-export interface Runtime extends Omit<Archive, 'fork'>, FileMethods, AsyncDisposable {
+export interface Runtime extends Omit<Archive, 'fork'>, FileMethods, ExperimentMethods, AsyncDisposable {
   /** Opens a session, runs one turn and closes it. A turn that fails is a result, not an exception. */
   run(prompt: string, options?: SessionOptions & Prompting): Promise<TurnResult>;
   /** Opens a session, replaces its older history by a summary and closes it. */

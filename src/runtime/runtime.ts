@@ -7,6 +7,7 @@ import { type ReplayOptions, replay } from '../replay/replay.js';
 import type { Store } from '../seams/store.js';
 import type { SessionServices } from '../session/services.js';
 import { createArchive } from './archive.js';
+import { experimentMethods } from './experiment-methods.js';
 import { fileMethods } from './file-methods.js';
 import type { Runtime, RuntimeOptions } from './interface.js';
 import { listModels } from './models.js';
@@ -47,6 +48,7 @@ export async function startRuntime(options: RuntimeOptions): Promise<RuntimeInte
     ...createArchive(liveStore, { defaults: configLoader.defaults, ambient: services.ambient, env, openPlugins }),
     ...sessionMethods(open),
     ...fileMethods(runner),
+    ...experimentMethods(runner),
     send: async (session, text, mail) => sendMail({ ...services, store: liveStore() }, session, text, mail),
     replay: (session, replayOptions = {}) => replayByName(services, liveStore, session, replayOptions),
     config,

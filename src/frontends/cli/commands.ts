@@ -1,4 +1,6 @@
 import type { CommandDefinition } from './command.js';
+import { experimentsCommand } from './commands/experimenting/experiments.js';
+import { whatifCommand } from './commands/experimenting/whatif.js';
 import { cancelCommand } from './commands/managing/cancel.js';
 import { exportCommand } from './commands/managing/export.js';
 import { forkCommand } from './commands/managing/fork.js';
@@ -53,6 +55,8 @@ export const COMMANDS: CommandDefinition[] = [
   changesCommand,
   blameCommand,
   whyCommand,
+  whatifCommand,
+  experimentsCommand,
   cacheCommand,
   costCommand,
   treeCommand,

@@ -39,8 +39,9 @@ export interface SideQuestion {
 export interface ExperimentRecord extends Omit<Data<'experiment/opened'>, 'route'> {
   session: string;
   createdAt: string;
-  /** The model that the probes ask. */
+  /** The model that the probes ask, and its address. */
   model: string;
+  baseUrl: string;
   probes: Probe[];
   sideQuestions: SideQuestion[];
   /** How many requests were sent, answered or not. */
@@ -87,6 +88,7 @@ export class ExperimentReader {
       createdAt: time,
       ...opened,
       model: qualifiedModel(route),
+      baseUrl: route.baseUrl,
       probes: [],
       sideQuestions: [],
       sent: 0,

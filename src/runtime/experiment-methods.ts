@@ -1,0 +1,35 @@
+import type { RequestPart } from '../codecs/request-parts.js';
+import { loadPluginCodecs, openUserPlugins } from '../config/composition/user-plugins.js';
+import { findSession } from '../core/log/catalog.js';
+import { withPluginCodecs } from '../core/log/plugin-codecs.js';
+import { readParts } from '../experiments/prepare.js';
+import { listExperiments } from '../experiments/records.js';
+import { type WhatIf, type WhatIfOptions, whatIf } from '../experiments/whatif.js';
+import type { ExperimentRecord } from '../projections/questions/experiment.js';
+import type { SessionRunner } from './session-runner.js';
+
+/** Experiments on past requests. A `session` is an id, a unique prefix of one, or `last`. */
+export interface ExperimentMethods {
+  /** Lists the parts of request `n` that an experiment can remove or replace. */
+  parts(session: string, n: number): Promise<RequestPart[]>;
+  /**
+   * Sends request `n` again with some changes, several times. No tool runs, and the session stays as it is.
+   * A limit, a cancel or a failed request is a result, not an exception.
+   *
+   * @example
+   * const { original, samples } = await runtime.whatif('last', 3, { without: ['14:2-3'], samples: 5 });
+   */
+  whatif(session: string, n: number, options?: WhatIfOptions): Promise<WhatIf>;
+  /** Reads the experiments on a session's requests back from their logs, the most recently written first. */
+  experiments(session: string): Promise<ExperimentRecord[]>;
+}
+
+export function experimentMethods({ services, liveStore }: SessionRunner): ExperimentMethods {
+  const liveServices = () => ({ ...services, store: liveStore() });
+  const loadCodecs = () => loadPluginCodecs(() => openUserPlugins(services.configLoader));
+  return {
+    parts: async (session, n) => readParts(liveStore(), withPluginCodecs(liveStore(), loadCodecs), session, n),
+    whatif: async (session, n, options = {}) => whatIf(liveServices(), session, n, options),
+    experiments: async (session) => listExperiments(liveStore(), await findSession(liveStore(), session)),
+  };
+}
