@@ -13,6 +13,9 @@ const NO_RESULT = 'The program recorded no result for this call.';
 /** Matches what is added to a call's id to make it unique. */
 const DUPLICATE_SUFFIX = /-dup\d+$/;
 
+/** Gives the id by which the program knows a logged call. */
+export const foreignCallId = (id: string): string => id.replace(DUPLICATE_SUFFIX, '');
+
 type RequestBody = Pick<Data<'request/sent'>, 'bytes' | 'sha256' | 'stored'>;
 type FailureDetails = Bill & Pick<Data<'request/failed'>, 'status' | 'retryInMs' | 'response'>;
 
@@ -26,7 +29,7 @@ export class ForeignLogWriter {
   constructor(log: LogWriter, program: string) {
     this.#log = log;
     this.source = `plugin:${program}`;
-    for (const id of this.#openCalls()) this.#foreignCallIds.set(id, id.replace(DUPLICATE_SUFFIX, ''));
+    for (const id of this.#openCalls()) this.#foreignCallIds.set(id, foreignCallId(id));
   }
 
   get isInTurn(): boolean {

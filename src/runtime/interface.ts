@@ -14,6 +14,7 @@ import type { Archive } from './archive.js';
 import type { ExperimentMethods } from './experiment-methods.js';
 import type { FileMethods } from './file-methods.js';
 import type { Models, ModelsOptions } from './models.js';
+import type { ReplayingTap, ReplayingTapOptions, Tap, TapOptions } from './taps.js';
 
 export interface RuntimeOptions extends ConfigOptions {
   /** API keys by provider name. A provider with no key here takes it from its variable in `env`. */
@@ -44,6 +45,9 @@ export interface Runtime extends Omit<Archive, 'fork'>, FileMethods, ExperimentM
   models(provider?: string, options?: ModelsOptions): Promise<Models>;
   /** Runs the tasks of a YAML file. It skips the attempts that the results file already holds. */
   eval(tasks: string, options?: EvalOptions): Promise<Evaluation>;
+  /** Gives a `fetch` for another SDK, which logs that SDK's requests. With `replay` it answers from such a log. */
+  tap(options: ReplayingTapOptions): ReplayingTap;
+  tap(options?: TapOptions): Tap;
   /** Closes every session and stops every plugin. */
   dispose(): Promise<void>;
 }

@@ -14,6 +14,7 @@ import { listModels } from './models.js';
 import { sendMail } from './send-mail.js';
 import { sessionMethods } from './session-methods.js';
 import { type SessionRunner, startSessionRunner } from './session-runner.js';
+import { Taps } from './taps.js';
 
 /**
  * Opens the store. Each session then has the plugins of its preset, the user's config and yours.
@@ -39,6 +40,7 @@ export interface RuntimeInternals {
 export async function startRuntime(options: RuntimeOptions): Promise<RuntimeInternals> {
   const runner = await startSessionRunner(options);
   const { env, services, liveStore, open, dispose } = runner;
+  const taps = new Taps(runner);
   const { configLoader } = services;
   const openPlugins = () => openUserPlugins(configLoader);
   const config = (reportOptions: ReportOptions = {}) =>
@@ -51,6 +53,7 @@ export async function startRuntime(options: RuntimeOptions): Promise<RuntimeInte
     ...experimentMethods(runner),
     send: async (session, text, mail) => sendMail({ ...services, store: liveStore() }, session, text, mail),
     replay: (session, replayOptions = {}) => replayByName(services, liveStore, session, replayOptions),
+    tap: taps.open.bind(taps),
     config,
     async models(provider, modelsOptions) {
       liveStore();

@@ -20,6 +20,8 @@ export interface SessionRunner {
   liveStore(): Store;
   open: SessionSet['open'];
   findOpen: SessionSet['find'];
+  /** Adds work to the disposal, which is done while the store is still open. */
+  beforeClosing(work: () => Promise<void>): void;
   dispose(): Promise<void>;
 }
 
@@ -30,6 +32,7 @@ export async function startSessionRunner(options: RuntimeOptions): Promise<Sessi
   const nesting = readNesting(env);
   const services = await startServices(configLoader, env, options);
   const sessions = new SessionSet(services, nesting);
+  const closingWork = [() => sessions.closeAll()];
   let disposal: Promise<void> | undefined;
 
   function liveStore(): Store {
@@ -43,11 +46,19 @@ export async function startSessionRunner(options: RuntimeOptions): Promise<Sessi
   };
 
   function dispose(): Promise<void> {
-    disposal ??= runAll([() => sessions.closeAll(), () => configLoader.rootScope.dispose()]);
+    disposal ??= runAll([...closingWork, () => configLoader.rootScope.dispose()]);
     return disposal;
   }
 
-  return { env, services, liveStore, open, findOpen: (id) => sessions.find(id), dispose };
+  return {
+    env,
+    services,
+    liveStore,
+    open,
+    findOpen: (id) => sessions.find(id),
+    beforeClosing: (work) => void closingWork.push(work),
+    dispose,
+  };
 }
 
 async function startServices(

@@ -42,7 +42,8 @@ async function serve(moves) {
     );
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void server.close().closeAllConnections());
+  received.stop = () => void server.close().closeAllConnections();
+  onTestFinished(received.stop);
   return { url: `http://127.0.0.1:${server.address().port}`, received };
 }
 

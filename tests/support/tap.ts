@@ -3,9 +3,10 @@ import { createServer } from 'node:http';
 import { createInterface } from 'node:readline';
 import { onTestFinished } from 'vitest';
 
-/** Starts `verbatim tap` in a rig. `stop` ends it, and gives what it printed. */
+/** Starts `verbatim tap` in a rig, with an upstream or with these flags. `stop` ends it, and gives what it printed. */
 export async function tapped(it, upstream, options = {}) {
-  const { child, done } = it.start(['tap', '--upstream', upstream], options);
+  const flags = Array.isArray(upstream) ? upstream : ['--upstream', upstream];
+  const { child, done } = it.start(['tap', ...flags], options);
   const [url] = await Promise.race([
     once(createInterface({ input: child.stdout }), 'line'),
     done.then(({ stderr }) => [stderr]),

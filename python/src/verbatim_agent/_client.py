@@ -1,7 +1,8 @@
 import json
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from typing import Any, Literal, Self, Unpack, cast
 
@@ -11,6 +12,7 @@ from ._errors import VerbatimError
 from ._jobs import Jobs
 from ._options import Composition, RunOptions, Settings, known, words
 from ._process import Process
+from ._tap import Tap, serve
 from ._turn import Turn
 
 
@@ -175,6 +177,20 @@ class Verbatim:
     def import_(self, path: StrPath) -> shapes.Import:
         """Adds the sessions of an export, or of another agent's logs."""
         return cast(shapes.Import, self._json("import", {}, path))
+
+    def tap(
+        self,
+        *,
+        upstream: str | None = None,
+        keep_responses: bool = False,
+        replay: StrPath | None = None,
+        strict: bool = False,
+        mask: Sequence[str] | None = None,
+    ) -> AbstractContextManager[Tap]:
+        """A proxy that logs an SDK's requests to `upstream`, or answers them from the recording `replay`."""
+        name = os.path.abspath(replay) if isinstance(replay, os.PathLike) else replay
+        recording = {"upstream": upstream, "keep_responses": keep_responses or None}
+        return serve(self._jobs, {**recording, "replay": name, "strict": strict, "mask": mask or None})
 
     def rm(self, session: str, *, purge: bool = False) -> shapes.Removal:
         """Removes a session and its children. `purge` takes its forks too, and erases every trace."""

@@ -9,7 +9,7 @@ import { detectProtocol, MAX_BODY_MIB, type ProxyMessage } from './exchange.js';
 import { BodyCopy, endToEndHeaders, refuse, relayAnswer } from './relay.js';
 
 const LOOPBACK = /^(\w+:\/\/)?(127\.0\.0\.1|localhost)(:\d+)?$/i;
-const SERVER_OPTIONS = { noDelay: true, requestTimeout: 0, keepAliveTimeout: 600_000 };
+export const SERVER_OPTIONS = { noDelay: true, requestTimeout: 0, keepAliveTimeout: 600_000 };
 
 interface ProxyOptions {
   upstream: URL;
@@ -101,7 +101,7 @@ class Forwarder {
 }
 
 /** This keeps out web pages, and clients that take the tap for a proxy to any host. */
-function isLocalRequest({ url = '', headers }: IncomingMessage): boolean {
+export function isLocalRequest({ url = '', headers }: IncomingMessage): boolean {
   return url.startsWith('/') && LOOPBACK.test(headers.host ?? '') && LOOPBACK.test(headers.origin ?? 'localhost');
 }
 

@@ -67,15 +67,16 @@ export class Recorder {
   constructor(services: LogServices, options: RecorderOptions) {
     this.#services = { ...services, ambient: { ...services.ambient, now: () => this.#now } };
     this.#options = options;
-    this.#leaseTimer = setInterval(() => this.#renewLeases(), LEASE_MS / 6);
+    this.#leaseTimer = setInterval(() => this.#renewLeases(), LEASE_MS / 6).unref();
   }
 
-  /** Records an exchange in the background. A failure to record it becomes a warning. */
-  record(exchange: Exchange): void {
+  /** Records an exchange in the background. A failure to record it becomes a warning, so the promise never rejects. */
+  record(exchange: Exchange): Promise<void> {
     const recording = this.#record(exchange)
       .catch((error) => this.#warnNotRecorded(error))
       .finally(() => this.#unfinishedRecordings.delete(recording));
     this.#unfinishedRecordings.add(recording);
+    return recording;
   }
 
   async close(): Promise<void> {

@@ -7,7 +7,7 @@ import { type Answer, MAX_BODY_BYTES, MAX_BODY_MIB } from './exchange.js';
 const HOP_BY_HOP =
   /^(host|connection|keep-alive|proxy-\w+|te|trailer|transfer-encoding|upgrade|expect|http2-settings)$/i;
 
-const TOO_LARGE = { code: 'too_large', message: `A response of over ${MAX_BODY_MIB} MiB is not recorded.` };
+export const TOO_LARGE = { code: 'too_large', message: `A response of over ${MAX_BODY_MIB} MiB is not recorded.` };
 
 /** Returns the headers that a proxy passes on, in the form of `rawHeaders`: each name is followed by its value. */
 export function endToEndHeaders({ rawHeaders }: IncomingMessage): string[] {

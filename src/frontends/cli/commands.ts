@@ -6,7 +6,7 @@ import { exportCommand } from './commands/managing/export.js';
 import { forkCommand } from './commands/managing/fork.js';
 import { importCommand } from './commands/managing/import.js';
 import { rmCommand } from './commands/managing/rm.js';
-import { tapCommand } from './commands/managing/tap.js';
+import { tapCommand } from './commands/managing/tap/tap.js';
 import { undoCommand } from './commands/managing/undo.js';
 import { blameCommand } from './commands/reading/blame.js';
 import { cacheCommand } from './commands/reading/cache.js';

@@ -150,7 +150,14 @@ interface OutputItem {
 }
 
 function* stream(reply: Reply, items: OutputItem[]): Generator<StreamEvent> {
-  const response = { id: 'scripted', object: 'response', model: 'scripted', status: 'in_progress', output: [] };
+  const response = {
+    id: 'scripted',
+    object: 'response',
+    created_at: 0,
+    model: 'scripted',
+    status: 'in_progress',
+    output: [],
+  };
   yield { type: 'response.created', response };
 
   for (const [index, { id, added, events, done }] of items.entries()) {
@@ -239,7 +246,7 @@ function callItem(id: string, call: Reply['calls'][number]): OutputItem {
     id,
     added: { ...item, arguments: '' },
     events: deltaEvents('function_call_arguments', call.arguments),
-    done: { ...item, arguments: call.arguments },
+    done: { ...item, arguments: call.arguments, status: 'completed' },
   };
 }
 

@@ -1,36 +1,28 @@
 import { once } from 'node:events';
-import { SYSTEM_AMBIENT } from '../../../../core/log/system-ambient.js';
-import { messageOf, VerbatimError } from '../../../../events/errors.js';
-import { counted } from '../../../../events/texts.js';
-import { collectSecrets } from '../../../../foreign/secrets.js';
-import { Recorder } from '../../../../foreign/tap/recorder.js';
-import { startTap } from '../../../../foreign/tap/thread.js';
-import { PriceList } from '../../../../providers/model/facts/price-list.js';
-import type { Archive } from '../../../../runtime/archive.js';
-import { cacheLines } from '../../../views/cache.js';
-import { describeCost, describeTokens } from '../../../views/describe.js';
-import { type Line, renderLines, styled } from '../../../views/layout.js';
-import { oneLine } from '../../../views/text.js';
-import { parsePort } from '../../arguments.js';
-import type { CommandDefinition } from '../../command.js';
-import { onInterrupt } from '../../interrupt.js';
-import { print, report } from '../../output/terminal.js';
-import { chooseUpstream, lowerRecorderPriority, runThroughTap } from '../../tapped-program.js';
-import { withPricedArchive } from '../../with-archive.js';
+import { SYSTEM_AMBIENT } from '../../../../../core/log/system-ambient.js';
+import { messageOf, VerbatimError } from '../../../../../events/errors.js';
+import { counted } from '../../../../../events/texts.js';
+import { collectSecrets } from '../../../../../foreign/secrets.js';
+import { Recorder } from '../../../../../foreign/tap/recorder.js';
+import { startTap } from '../../../../../foreign/tap/thread.js';
+import { PriceList } from '../../../../../providers/model/facts/price-list.js';
+import type { Archive } from '../../../../../runtime/archive.js';
+import { cacheLines } from '../../../../views/cache.js';
+import { describeCost, describeTokens } from '../../../../views/describe.js';
+import { type Line, renderLines, styled } from '../../../../views/layout.js';
+import { oneLine } from '../../../../views/text.js';
+import { onInterrupt } from '../../../interrupt.js';
+import { print, report } from '../../../output/terminal.js';
+import { chooseUpstream, lowerRecorderPriority, runThroughTap } from '../../../tapped-program.js';
+import { withPricedArchive } from '../../../with-archive.js';
 
 const MAX_REPORTED = 10;
 
-export const tapCommand: CommandDefinition = {
-  name: 'tap',
-  description: "record another program's requests on their way to the model",
-  declare: (command) =>
-    command
-      .argument('[command...]', 'after "--": run this through the tap, and then print a report')
-      .option('--upstream <url>', "the model's server, such as https://api.anthropic.com")
-      .option('--port <n>', 'on 127.0.0.1 (default: any free one)', parsePort)
-      .option('--keep-responses', 'keep the bytes of every response'),
-  action: tap,
-};
+export interface RecordFlags {
+  upstream?: string;
+  port?: number;
+  keepResponses?: boolean;
+}
 
 /** What the tap does while its proxy listens. */
 interface TapMode {
@@ -40,10 +32,8 @@ interface TapMode {
   use(tapUrl: string): Promise<number>;
 }
 
-async function tap(
-  program: string[],
-  flags: { upstream?: string; port?: number; keepResponses?: boolean },
-): Promise<number> {
+/** Passes a program's requests on to its model, records them, and then reports on the sessions. */
+export async function record(program: string[], flags: RecordFlags): Promise<number> {
   const upstream = chooseUpstream(flags.upstream, program);
   const mode = program.length > 0 ? programMode(program, upstream) : serverMode(upstream);
 
