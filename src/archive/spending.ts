@@ -1,22 +1,44 @@
+import type { ReadableLogs } from '../core/log/plugin-codecs.js';
 import { foldLog } from '../core/log/read-log.js';
-import { hasErrorCode } from '../events/errors.js';
 import type { Prices } from '../events/usage.js';
 import { CacheReader, type CacheReport } from '../projections/questions/cache.js';
-import { CostReader } from '../projections/questions/cost.js';
-import { type Charge, type CostReport, costReport } from '../projections/selectors/cost-report.js';
-import type { LogSource } from '../seams/store.js';
+import { type BreakCause, BreakTally } from '../projections/selectors/break-report.js';
+import {
+  type Charge,
+  type CostReport,
+  costReport,
+  type Group,
+  type LabelledCostReport,
+  sumBy,
+} from '../projections/selectors/cost-report.js';
+import { type DayOf, daysIn } from '../projections/selectors/days.js';
+import { type RequestFigures, routeOf, withOwnPrice } from '../projections/selectors/request-figures.js';
+import { type DaySum, type SessionTotals, sumByDay } from '../projections/selectors/session-totals.js';
+import type { FigureFilter } from '../seams/figure-table.js';
+import type { LogSource, Store } from '../seams/store.js';
+import { type Figures, openFigures } from './figures/open-figures.js';
+import { describeSessions } from './session-labels.js';
 
 /** What some sessions cost. */
-export type Costs = CostReport & {
+export type Costs = LabelledCostReport & {
   /** Logs that could be read only in part. Their later requests are missing from the sums. */
   problems: string[];
 };
 
-interface CostOptions {
-  /** An ISO time, before which requests are left out. */
-  since?: string;
-  /** Whether a session that was billed nothing is listed too. */
-  listAll?: boolean;
+/** Why the cache broke in many sessions. */
+export interface CacheCauses {
+  /** The dearest comes first. */
+  causes: (BreakCause & { worstTitle: string })[];
+  /** Logs that could be read only in part. */
+  problems: string[];
+}
+
+/** What to sum, and how. Sessions that are named are listed even if they were billed nothing. */
+export interface CostQuestion extends FigureFilter {
+  byProject?: boolean;
+  timeZone?: string;
+  /** Gives a request other rates than those that apply to it. */
+  reprice?(request: RequestFigures): RequestFigures;
 }
 
 /** Reports how a session used the provider's cache. */
@@ -26,28 +48,78 @@ export async function readCacheReport(store: LogSource, session: string, prices:
   return reader.report;
 }
 
-/** Sums what some sessions cost. A damaged log counts as far as it can be read. */
-export async function readCosts(
-  store: LogSource,
-  sessions: string[],
+/** Adds up the breaks of the cache by cause. */
+export async function readCacheCauses(
+  store: Store,
+  logs: ReadableLogs,
   prices: Prices,
-  { since = '', listAll = false }: CostOptions,
-): Promise<Costs> {
-  const chargesBySession: Charge[][] = [];
-  const contextTokens = new Map<string, number | null>();
-  const problems: string[] = [];
-
-  for (const session of sessions) {
-    const reader = new CostReader(session, prices);
-    try {
-      await foldLog(store, session, { visit: (event, state) => reader.visit(event, state) });
-    } catch (error) {
-      if (!hasErrorCode(error, 'damaged_log')) throw error;
-      problems.push(error.message);
-    }
-    chargesBySession.push(reader.charges.filter(({ time }) => time >= since));
-    contextTokens.set(session, reader.contextTokens);
+  filter: FigureFilter,
+): Promise<CacheCauses> {
+  const figures = await openFigures(store, logs, filter);
+  const tally = new BreakTally();
+  for (const { session } of figures.sessions) {
+    const requests = (await figures.requests(session)).map((request) => withOwnPrice(request, prices));
+    tally.add(session, requests);
   }
 
-  return { ...costReport(chargesBySession.flat(), contextTokens, listAll ? sessions : []), problems };
+  const worstSessions = tally.causes.map(({ worstSession }) => worstSession);
+  const labels = await describeSessions(store, worstSessions, filter.since);
+  const causes = tally.causes.map((cause) => ({ ...cause, worstTitle: labels.get(cause.worstSession)?.title ?? '' }));
+  return { causes, problems: problemsOf(figures) };
 }
+
+/** Sums what some sessions cost, or the whole store. A damaged log counts as far as it can be read. */
+export async function readCosts(
+  store: Store,
+  logs: ReadableLogs,
+  prices: Prices,
+  question: CostQuestion,
+): Promise<Costs> {
+  const dayOf = daysIn(question.timeZone);
+  const figures = await openFigures(store, logs, { sessions: question.sessions, since: question.since });
+  const charges = await readCharges(figures, prices, question, dayOf);
+
+  const contextTokens = new Map(figures.sessions.map((totals) => [totals.session, totals.contextTokens]));
+  const report = costReport(charges, contextTokens, question.sessions ?? [], dayOf);
+  const sessions = await labelSessions(store, report, figures, question.since);
+  return {
+    ...report,
+    sessions,
+    ...(question.byProject && { projects: sumBy(sessions, ({ project }) => project).sort(dearestFirst) }),
+    problems: problemsOf(figures),
+  };
+}
+
+/** Takes a session's ready sums where they answer the question, and else goes through its requests. */
+async function readCharges(figures: Figures, prices: Prices, question: CostQuestion, dayOf: DayOf): Promise<Charge[]> {
+  const { since = '', reprice } = question;
+  const isUndivided = ({ time, lastTime }: DaySum) => time >= since && dayOf(time) === dayOf(lastTime);
+  const keepsItsPrices = ({ awaitingPrice }: SessionTotals) =>
+    !reprice && !awaitingPrice.some((model) => prices(routeOf(model)));
+  const price = reprice ?? ((request) => withOwnPrice(request, prices));
+
+  const charges: Charge[] = [];
+  for (const totals of figures.sessions) {
+    const { session } = totals;
+    const sums = totals.sums.filter(({ lastTime }) => lastTime >= since);
+    if (keepsItsPrices(totals) && sums.every(isUndivided)) charges.push(...sums);
+    else charges.push(...sumByDay(session, (await figures.requests(session)).map(price), dayOf));
+  }
+  return charges;
+}
+
+async function labelSessions(store: Store, { sessions }: CostReport, figures: Figures, since: string | undefined) {
+  const ids = sessions.map(({ id }) => id);
+  const labels = await describeSessions(store, ids, since);
+  const copyCounts = new Map(figures.sessions.map(({ session, copies }) => [session, copies.length]));
+
+  return sessions.map((session): Costs['sessions'][number] => {
+    const { title = '', project = '' } = labels.get(session.id) ?? {};
+    const copies = copyCounts.get(session.id);
+    return copies ? { ...session, title, project, copies } : { ...session, title, project };
+  });
+}
+
+const dearestFirst = (a: Group, b: Group) => b.knownUsd - a.knownUsd || (a.id < b.id ? -1 : 1);
+
+const problemsOf = ({ sessions }: Figures) => sessions.flatMap(({ problem }) => problem ?? []);

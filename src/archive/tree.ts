@@ -7,7 +7,7 @@ import { readCosts } from './spending.js';
 
 /** Reads a session and its descendants, each with its status and its own usage. */
 export async function readTree(store: Store, id: string, prices: Prices): Promise<TreeReport> {
-  const costs = await readCosts(store, await listFamily(store, id), prices, { listAll: true });
+  const costs = await readCosts(store, store, prices, { sessions: await listFamily(store, id) });
   const descendants = await listDescendants(store, id);
   const session = await indexedSession(store, id);
   if (!session) throw new VerbatimError('not_found', `Session ${id} has just been removed.`);

@@ -6,7 +6,7 @@ import { forkSession } from '../archive/fork.js';
 import { type RebuiltRequest, rebuildRequest } from '../archive/rebuild.js';
 import { type Removal, removeSession } from '../archive/remove.js';
 import { searchSessions, traceText } from '../archive/search.js';
-import { type Costs, readCacheReport, readCosts } from '../archive/spending.js';
+import { type CacheCauses, type Costs, readCacheReport } from '../archive/spending.js';
 import { markdownTranscript } from '../archive/transcript.js';
 import { readTree } from '../archive/tree.js';
 import { type Verification, verifySessions, verifyStore } from '../archive/verify.js';
@@ -31,6 +31,7 @@ import type { Ambient } from '../seams/ambient.js';
 import type { Projection } from '../seams/projection.js';
 import type { LogSource, Store } from '../seams/store.js';
 import { importWithPlugins, projectSession } from './archive-plugins.js';
+import { type CostOptions, type PeriodOptions, sumCacheBreaks, sumCosts } from './spending-methods.js';
 
 /** What can be done with a store and no open session. A `session` is an id, a unique prefix of one, or `last`. */
 export interface Archive {
@@ -51,8 +52,10 @@ export interface Archive {
   diff(session: string, n: number, m: number): Promise<{ identical: boolean; changes: Change[] }>;
   /** Sets each request's predicted cache hit beside the reported one, and names the breaks. */
   cache(session: string): Promise<CacheReport>;
-  /** Sums the cost of a session and its descendants, or with no argument of the whole store. */
-  cost(session?: string, options?: { since?: Date }): Promise<Costs>;
+  /** Adds up the breaks of the cache by cause, in a session and its descendants, or with no session in the whole store. */
+  cacheCauses(session?: string, options?: PeriodOptions): Promise<CacheCauses>;
+  /** Sums the cost of a session and its descendants, or with no session of the whole store. */
+  cost(session?: string, options?: CostOptions): Promise<Costs>;
   /** Gives a session and its descendants, each with its status and its own usage. */
   tree(session: string): Promise<TreeReport>;
   /** Gives the state of a projection, or of the one with this name, that a plugin of this runtime adds. */
@@ -90,6 +93,7 @@ export function createArchive(store: () => Store, context: ArchiveContext = {}):
   const prices = configuredPrices(defaults);
   const find = (session: string) => findSession(store(), session);
   const logs = () => withPluginCodecs(store(), () => loadPluginCodecs(openPlugins));
+  const spending = () => ({ store: store(), logs: logs(), prices, env });
 
   // Each method is async, so that a closed store rejects its promise and does not throw at the caller.
   return {
@@ -106,11 +110,8 @@ export function createArchive(store: () => Store, context: ArchiveContext = {}):
     },
     diff: async (session, n, m) => compareRequests(logs(), await find(session), n, m),
     cache: async (session) => readCacheReport(logs(), await find(session), prices),
-    async cost(session, { since } = {}) {
-      if (since && Number.isNaN(since.getTime())) throw new VerbatimError('usage', '"since" is not a valid date.');
-      const sessions = await listFamily(store(), session);
-      return readCosts(logs(), sessions, prices, { since: since?.toISOString(), listAll: session !== undefined });
-    },
+    cacheCauses: async (session, options = {}) => sumCacheBreaks(spending(), session, options),
+    cost: async (session, options = {}) => sumCosts(spending(), session, options),
     tree: async (session) => readTree(store(), await find(session), prices),
     project: async (session, projection) => projectSession(openPlugins, store(), await find(session), projection),
     fork: async (session, { at } = {}) => ({ session: await forkSession(store(), ambient, await find(session), at) }),

@@ -1,6 +1,7 @@
 import type { EventRecord, Head } from '../events/record.js';
 import type { Service } from '../kernel/plugin.js';
 import type { Summary } from '../projections/session/summary.js';
+import type { FigureTable } from './figure-table.js';
 
 /** Another writer may take over a lease that has not been renewed for this long. */
 export const LEASE_MS = 30_000;
@@ -78,7 +79,7 @@ export interface Trim {
 /** Picks the sessions to remove, given the first event of every session. */
 export type TrimChooser = (beginnings: Beginning[]) => Trim[];
 
-/** Narrows a list of sessions. `root` and `parents` are hints: a store may return other sessions as well. */
+/** Narrows a list of sessions. `root`, `parents` and `since` are hints: a store may return other sessions as well. */
 export interface ListFilter {
   /** The start of the session's id. */
   prefix?: string;
@@ -86,6 +87,8 @@ export interface ListFilter {
   root?: string;
   /** Sessions of which one is the session's parent. */
   parents?: string[];
+  /** An ISO time, before which the session's last event does not lie. */
+  since?: string;
   limit?: number;
   offset?: number;
 }
@@ -165,6 +168,8 @@ export interface Store {
    * A store without this method is polled.
    */
   watch?(topic: WatchTopic, session: string, listener: () => void): () => void;
+  /** Makes questions about costs fast. A store without it gives the same answers, from folding its logs. */
+  readonly figures?: FigureTable;
 }
 
 /** The part of a store that is needed to read a log. */

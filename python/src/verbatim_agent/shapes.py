@@ -210,9 +210,12 @@ class _Position(TypedDict):
     character: int
 
 
+_Cause = Literal["model", "compaction", "tools", "system", "config", "history", "expired", "unexplained"]
+
+
 class _Break(TypedDict):
     request: int
-    cause: Literal["model", "compaction", "tools", "system", "config", "history", "expired", "unexplained"]
+    cause: _Cause
     seq: int
     source: str
     position: _Position | None
@@ -237,6 +240,24 @@ class Cache(TypedDict):
     hourCache: NotRequired[_HourCache]
 
 
+class _BreakCause(TypedDict):
+    cause: _Cause
+    source: str
+    breaks: int
+    lostTokens: int
+    usd: float | None
+    isEstimate: bool
+    worstSession: str
+    worstTitle: str
+
+
+class CacheCauses(TypedDict):
+    """The sums are incomplete if there are `problems`."""
+
+    causes: list[_BreakCause]
+    problems: list[str]
+
+
 class _Spending(TypedDict):
     knownUsd: float
     savedUsd: float | None
@@ -252,6 +273,9 @@ class _Group(_Spending):
 
 class _SessionGroup(_Group):
     contextTokens: int | None
+    title: str
+    project: str
+    copies: NotRequired[int]
 
 
 class _Row(_Spending):
@@ -269,6 +293,7 @@ class Cost(_Spending):
     models: list[_Group]
     days: list[_Group]
     rows: list[_Row]
+    projects: NotRequired[list[_Group]]
     problems: list[str]
 
 

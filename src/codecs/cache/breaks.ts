@@ -31,7 +31,8 @@ export interface ComparedStep {
   price: Price | undefined;
 }
 
-const ADVICE: Record<Cause, string> = {
+/** What to do about each cause. */
+export const ADVICE: Record<Cause, string> = {
   model: 'Each model has a cache of its own. Change it early in a session, or right after a compaction.',
   compaction: 'This is the price of a summary. A larger --context-window makes it rarer.',
   tools: 'Give a session all its tools from the start, and keep what changes out of their descriptions.',
@@ -97,7 +98,7 @@ function explain(step: ComparedStep, hasMissed: boolean, isReported: boolean): P
 }
 
 /** What the lost tokens cost beyond a cache read. They were billed as a write where the provider bills those. */
-function priceLoss({ usage, price }: ComparedStep, lostTokens: number): number | null {
+export function priceLoss({ usage, price }: Pick<ComparedStep, 'usage' | 'price'>, lostTokens: number): number | null {
   if (!price) return null;
   const cacheWrite = Math.min(lostTokens, usage?.cacheWrite ?? 0);
   return costInUsd({ uncachedInput: lostTokens - cacheWrite, cacheWrite, cacheRead: -lostTokens, output: 0 }, price);

@@ -1,8 +1,9 @@
-import type { Break } from '../../codecs/cache/breaks.js';
+import { ADVICE, type Break } from '../../codecs/cache/breaks.js';
 import type { HourCache } from '../../codecs/cache/hour-cache.js';
 import { counted } from '../../events/texts.js';
 import { addUsd } from '../../events/usage.js';
 import type { CacheReport, CacheUse } from '../../projections/questions/cache.js';
+import type { BreakCause } from '../../projections/selectors/break-report.js';
 import { describeCost, dollars } from './describe.js';
 import { bar, formatCount, headerRow, type Line, numberCell, percent, styled, table } from './layout.js';
 import { oneLine } from './text.js';
@@ -36,8 +37,34 @@ export function cacheLines(report: CacheReport, showsAllRows = false): Line[] {
   ];
 }
 
+/** Lays out the causes of breaks in a period: a paragraph for each, and the totals. */
+export function causeLines(causes: (BreakCause & { worstTitle: string })[], since: Date): Line[] {
+  const period = `since ${since.toISOString()}`;
+  if (causes.length === 0) return [`Nothing has broken the cache ${period}.`];
+
+  const paragraphs = causes.flatMap((sum): Line[] => [
+    [styled('red', `${counted(sum.breaks, 'break')}: ${CAUSES[sum.cause]}.`), ` Lost: ${describeLoss(sum)}.`],
+    `  ${oneLine(`From ${sum.source}. Most was lost in ${sum.worstSession} ${sum.worstTitle}`)}`,
+    styled('yellow', `  ${ADVICE[sum.cause]}`),
+    '',
+  ]);
+  const count = causes.reduce((total, { breaks }) => total + breaks, 0);
+  const totals = `${counted(count, 'break')} ${period} lost ${describeTotalLoss(causes)}.`;
+  return [...paragraphs, [totals, styled('dim', ' ~ marks an estimate.')]];
+}
+
+type Loss = Pick<Break, 'lostTokens' | 'isEstimate' | 'usd'>;
+
+function describeTotalLoss(losses: Loss[]): string {
+  return describeLoss({
+    lostTokens: losses.reduce((total, { lostTokens }) => total + lostTokens, 0),
+    isEstimate: losses.some(({ isEstimate }) => isEstimate),
+    usd: losses.map(({ usd }) => usd).reduce(addUsd, 0),
+  });
+}
+
 /** Says how many tokens and how much money a break lost. A `~` marks an estimate. */
-export function describeLoss({ lostTokens, isEstimate, usd }: Pick<Break, 'lostTokens' | 'isEstimate' | 'usd'>) {
+export function describeLoss({ lostTokens, isEstimate, usd }: Loss) {
   const tokensMark = isEstimate ? '~' : '';
   const costMark = usd === null ? '' : tokensMark;
   return `${tokensMark}${formatCount(lostTokens)} tokens, ${costMark}${describeCost(usd)}`;
@@ -115,11 +142,7 @@ function breakLines(cacheBreak: Break): Line[] {
 function totalsLine({ requests, breaks }: CacheReport): Line {
   const input = requests.reduce((total, { inputTokens }) => total + (inputTokens ?? 0), 0);
   const cached = requests.reduce((total, { reportedCached }) => total + (reportedCached ?? 0), 0);
-  const loss = describeLoss({
-    lostTokens: breaks.reduce((total, { lostTokens }) => total + lostTokens, 0),
-    isEstimate: breaks.some(({ isEstimate }) => isEstimate),
-    usd: breaks.map(({ usd }) => usd).reduce(addUsd, 0),
-  });
+  const loss = describeTotalLoss(breaks);
 
   return [
     input > 0 ? `${percent(cached / input)} of the input was reported as cached. ` : '',

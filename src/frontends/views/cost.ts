@@ -1,18 +1,34 @@
 import { counted } from '../../events/texts.js';
 import { totalInputTokens } from '../../events/usage.js';
-import type { CostReport, Spending } from '../../projections/selectors/cost-report.js';
+import type { CostReport, Group, LabelledCostReport, Spending } from '../../projections/selectors/cost-report.js';
 import { costCell, dollars } from './describe.js';
 import { bar, formatCount, headerRow, type Line, numberCell, percent, styled, table } from './layout.js';
 import { oneLine } from './text.js';
 
 const SPENDING_COLUMNS = [' REQUESTS', ' BILLED IN', ' CACHED', ' OUT', ' COST', ' SAVED', ' WASTED'];
 
-/** Lays out the cost report: tables by session, model and day, and then the totals. */
-export function costLines(report: CostReport, since?: Date): Line[] {
+const LABEL_WIDTH = 28;
+
+/** What was asked, as far as the layout says it. */
+interface CostQuestion {
+  since?: Date;
+  as?: string;
+  timeZone?: string;
+}
+
+/** Lays out the cost report: tables by session or project, by model and by day, and then the totals. */
+export function costLines(report: LabelledCostReport, { since, as, timeZone = 'UTC' }: CostQuestion = {}): Line[] {
   if (report.days.length === 0) {
-    return [`No request has been billed${since ? ` since ${since.toISOString()}` : ''}.`];
+    return [`No request has been billed${since ? ` since ${since.toISOString()}` : ''}.`, ...copiesLines(report)];
   }
-  return [...spendingTables(report), '', totalsLine(report), ...missingPriceLines(report)];
+  return [
+    ...spendingTables(report, timeZone),
+    '',
+    totalsLine(report),
+    ...(as ? [styled('yellow', oneLine(`All amounts are what the same tokens would cost at ${as}.`))] : []),
+    ...copiesLines(report),
+    ...missingPriceLines(report),
+  ];
 }
 
 /** Says how much money breaks of the cache wasted. A `~` marks an estimate. */
@@ -21,27 +37,43 @@ export function describeWaste({ wastedUsd, isWasteEstimated }: Omit<Spending, 'u
   return `${mark}${costCell(wastedUsd)}`;
 }
 
-function spendingTables({ knownUsd, sessions, models, days }: CostReport): Line[] {
-  const contextCell = (tokens: number | null) => (tokens === null ? '–' : `${formatCount(tokens)} tokens`);
+function spendingTables({ knownUsd, sessions, projects, models, days }: LabelledCostReport, timeZone: string): Line[] {
   const shareCell = (part: Spending) =>
     knownUsd > 0 && part.usage.usd !== null ? bar(part.knownUsd / knownUsd, 'cyan') : '';
+  const groupRows = (name: string, groups: Group[]) => [
+    headerRow(name, ...SPENDING_COLUMNS, ''),
+    ...groups.map((group) => [oneLine(group.id), ...spendingCells(group), shareCell(group)]),
+  ];
+  const namedProjects = projects?.map((project) => ({ ...project, id: project.id || '(unknown)' }));
+  const modelsAndDays = [...groupRows('MODEL', models), [], ...groupRows(`DAY (${timeZone})`, days)];
 
-  return table([
-    headerRow('SESSION', ...SPENDING_COLUMNS, 'CONTEXT NOW'),
-    ...sessions.map((session) => [...spendingCells(session), contextCell(session.contextTokens)]),
-    [],
-    headerRow('MODEL', ...SPENDING_COLUMNS),
-    ...models.map((model) => [...spendingCells(model), shareCell(model)]),
-    [],
-    headerRow('DAY (UTC)', ...SPENDING_COLUMNS),
-    ...days.map((day) => [...spendingCells(day), shareCell(day)]),
-  ]);
+  if (namedProjects) return table([...groupRows('PROJECT', namedProjects), [], ...modelsAndDays]);
+  return [...table(sessionRows(sessions)), '', ...table(modelsAndDays)];
 }
 
-function spendingCells(spending: Spending & { id: string }): Line[] {
-  const { id, usage, savedUsd } = spending;
+function sessionRows(sessions: LabelledCostReport['sessions']): Line[][] {
+  const contextCell = (tokens: number | null) => (tokens === null ? '–' : `${formatCount(tokens)} tokens`);
   return [
-    oneLine(id),
+    headerRow('SESSION', 'PROJECT', 'TITLE', ...SPENDING_COLUMNS, 'CONTEXT NOW'),
+    ...sessions.map((session) => [
+      oneLine(session.id),
+      oneLine(session.project.split('/').at(-1) ?? '', LABEL_WIDTH),
+      oneLine(session.title, LABEL_WIDTH),
+      ...spendingCells(session),
+      contextCell(session.contextTokens),
+    ]),
+  ];
+}
+
+function copiesLines({ sessions }: LabelledCostReport): Line[] {
+  const copies = sessions.reduce((sum, session) => sum + (session.copies ?? 0), 0);
+  if (copies === 0) return [];
+  return [styled('dim', `Left out: ${counted(copies, 'request')} that another session holds too, and is billed for.`)];
+}
+
+function spendingCells(spending: Spending): Line[] {
+  const { usage, savedUsd } = spending;
+  return [
     numberCell(formatCount(usage.requests)),
     numberCell(formatCount(totalInputTokens(usage))),
     numberCell(percent(usage.cacheRead / (totalInputTokens(usage) || 1))),

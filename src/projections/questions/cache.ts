@@ -3,7 +3,7 @@ import { CacheModel, cacheRules, minutesBetween, type Prompt } from '../../codec
 import { type HourCache, HourCacheTally } from '../../codecs/cache/hour-cache.js';
 import { findChange, type HistoryEdit } from '../../codecs/cache/prompt-change.js';
 import { UnitReader } from '../../codecs/units.js';
-import { type Prices, totalInputTokens } from '../../events/usage.js';
+import { billedPrice, type Prices, totalInputTokens } from '../../events/usage.js';
 import { type Event, type EventOf, routeKey } from '../../events/vocabulary.js';
 import { planRequest } from '../selectors/request-plan.js';
 import type { OutcomeEvent } from '../session/requests.js';
@@ -113,7 +113,7 @@ export class CacheReader {
     this.#model.remember(prompt, tokens);
 
     const step = use.purpose === 'step' ? this.#addStep(request, outcome, tokens) : undefined;
-    const price = outcome.data.price ?? this.#prices(prompt.header.route);
+    const price = billedPrice(outcome.data, this.#prices(prompt.header.route));
     this.#hourTally.add(prompt, { ...outcome.data, price }, step);
   }
 
@@ -138,7 +138,7 @@ export class CacheReader {
       // What may have expired is the prompt of the step before.
       rules: cacheRules({ ...prompt, isKeptForHour: previous.prompt.isKeptForHour }),
       usage: reply.data.usage,
-      price: reply.data.price ?? this.#prices(prompt.header.route),
+      price: billedPrice(reply.data, this.#prices(prompt.header.route)),
     };
     if (step) this.#steps.push({ route: routeKey(prompt.header.route), step });
     this.#previousStep = { prompt, tokens };

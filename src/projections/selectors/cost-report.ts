@@ -14,14 +14,15 @@ export interface Spending {
   isWasteEstimated: boolean;
 }
 
-/** One billed request. */
+/** One billed request, or the sum of some that share a session, a model and a day. */
 export interface Charge extends Spending {
   session: string;
   model: string;
   time: string;
 }
 
-type Group = Spending & { id: string };
+/** The spending of one session, model, day or project. */
+export type Group = Spending & { id: string };
 
 /** Charges, summed in several ways. */
 export interface CostReport extends Omit<Spending, 'usage'> {
@@ -29,10 +30,25 @@ export interface CostReport extends Omit<Spending, 'usage'> {
   /** `contextTokens` is the input of the session's last step, where `usage` is the sum of all that was billed. */
   sessions: (Group & { contextTokens: number | null })[];
   models: Group[];
-  /** Days are in UTC. */
+  /** Days are in UTC, unless a time zone was asked for. */
   days: Group[];
   /** There is one row for each day, session and model. */
   rows: (Spending & Pick<Charge, 'session' | 'model'> & { day: string })[];
+}
+
+/** What tells the user which session an id stands for. Both are empty for a removed session that a fork keeps a part of. */
+export interface SessionLabel {
+  title: string;
+  /** The folder in which the session's topmost ancestor worked. A child's own may be a temporary copy of that. */
+  project: string;
+}
+
+/** A report that says more of each session than its id. */
+export interface LabelledCostReport extends CostReport {
+  /** `copies` counts the replies in the session's whole log that are billed to another session, if there are any. */
+  sessions: (CostReport['sessions'][number] & SessionLabel & { copies?: number })[];
+  /** Present if asked for, the dearest first. An `id` is a folder. */
+  projects?: Group[];
 }
 
 /** The spending of no requests, from which a sum starts. */
@@ -50,38 +66,45 @@ export function costReport(
   charges: Charge[],
   contextTokens: Map<string, number | null>,
   alwaysListed: string[],
+  dayOf = utcDay,
 ): CostReport {
   const { usage, ...overall } = charges.reduce(addSpending, NO_SPENDING);
   const sessions = sumBy(charges, (charge) => charge.session, alwaysListed);
-  const rows = sumBy(charges, rowKey).sort(byId);
+  const rows = sumBy(charges, (charge) => rowKey(charge, dayOf(charge.time))).sort(byId);
   return {
     total: usage,
     ...overall,
     sessions: sessions.map((group) => ({ ...group, contextTokens: contextTokens.get(group.id) ?? null })),
     models: sumBy(charges, (charge) => charge.model).sort(byId),
-    days: sumBy(charges, utcDay).sort(byId),
+    days: sumBy(charges, (charge) => dayOf(charge.time)).sort(byId),
     rows: rows.map(({ id, ...spending }) => ({ ...JSON.parse(id), ...spending })),
   };
 }
 
-const utcDay = ({ time }: Charge) => time.slice(0, 'YYYY-MM-DD'.length);
+/** The day in UTC on which an ISO time falls. */
+export const utcDay = (time: string): string => time.slice(0, 'YYYY-MM-DD'.length);
 
 /** The key is the JSON of the row's own fields, so it sorts by day first and can be parsed back. */
-const rowKey = (charge: Charge) =>
-  JSON.stringify({ day: utcDay(charge), session: charge.session, model: charge.model });
+const rowKey = ({ session, model }: Charge, day: string) => JSON.stringify({ day, session, model });
 
 const byId = (a: Group, b: Group) => (a.id < b.id ? -1 : 1);
 
-function sumBy(charges: Charge[], key: (charge: Charge) => string, initialKeys: string[] = []): Group[] {
+/** Sums the parts that have the same key. The `initialKeys` get a group even if no part has them. */
+export function sumBy<Part extends Spending>(
+  parts: Part[],
+  key: (part: Part) => string,
+  initialKeys: string[] = [],
+): Group[] {
   const sums = new Map(initialKeys.map((id) => [id, NO_SPENDING]));
-  for (const charge of charges) {
-    const id = key(charge);
-    sums.set(id, addSpending(sums.get(id) ?? NO_SPENDING, charge));
+  for (const part of parts) {
+    const id = key(part);
+    sums.set(id, addSpending(sums.get(id) ?? NO_SPENDING, part));
   }
   return [...sums].map(([id, spending]) => ({ id, ...spending }));
 }
 
-function addSpending(a: Spending, b: Spending): Spending {
+/** Adds two spendings field by field. */
+export function addSpending(a: Spending, b: Spending): Spending {
   return {
     usage: addUsage(a.usage, b.usage),
     knownUsd: addUsd(a.knownUsd, b.knownUsd) ?? 0,

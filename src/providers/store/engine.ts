@@ -6,6 +6,10 @@ export interface Engine {
   types: { text: string; blob: string };
   /** The statements that a new store needs besides its tables, such as the trigger that moves each head. */
   setupStatements: string[];
+  /** A query for the `name` of each of the store's tables. */
+  listTables: string;
+  /** Returns a table with these values in its column `value`. It takes one parameter, however many they are. */
+  valuesOf(values: (string | number)[]): RawBuilder<unknown>;
   /** Returns an expression for the time in milliseconds, on a clock that all writers share. */
   now(): RawBuilder<number>;
   /** The clause that ends a `select` and keeps other writers away from the selected rows. */

@@ -32,7 +32,7 @@ export async function restoreSummary(db: Database, session: string, summary: Sum
     .execute();
 }
 
-function listQuery(db: Database, engine: Engine, { prefix, root, parents, limit, offset = 0 }: ListFilter) {
+function listQuery(db: Database, engine: Engine, { prefix, root, parents, since, limit, offset = 0 }: ListFilter) {
   let query = db
     .selectFrom('heads')
     .leftJoin('sessions', 'sessions.id', 'heads.session')
@@ -50,6 +50,7 @@ function listQuery(db: Database, engine: Engine, { prefix, root, parents, limit,
   if (root !== undefined) {
     query = query.where(({ eb, or }) => or([eb('root', '=', root), eb('root', 'is', null)]));
   }
+  if (since !== undefined) query = query.where('time', '>=', since);
   if (parents) {
     // The ids are joined so that the statement has one parameter, however many they are.
     const ids = parents.join(' ');

@@ -25,11 +25,14 @@ export function assertKnownFormat(format: number, storeName: string): void {
   );
 }
 
-interface TableDefinition {
+/** A table, in terms that both databases understand. */
+export interface TableDefinition {
   name: string;
   primaryKey: string[];
   columns: Record<string, 'text' | 'integer' | 'bigint' | 'blob'>;
   nullable?: string[];
+  /** The columns that each get an index. */
+  indexes?: string[];
 }
 
 const FORMAT_1_TABLES: TableDefinition[] = [
@@ -89,7 +92,8 @@ async function createTables(db: Database, engine: Engine): Promise<void> {
   for (const statement of engine.setupStatements) await sql.raw(statement).execute(db);
 }
 
-async function createTable(db: Database, engine: Engine, table: TableDefinition): Promise<void> {
+/** Creates a table and its indexes. */
+export async function createTable(db: Database, engine: Engine, table: TableDefinition): Promise<void> {
   let builder: CreateTableBuilder<string, string> = db.schema.createTable(table.name);
   for (const [name, type] of Object.entries(table.columns)) {
     const sqlType = type === 'text' || type === 'blob' ? sql.raw(engine.types[type]) : type;
@@ -97,4 +101,8 @@ async function createTable(db: Database, engine: Engine, table: TableDefinition)
     builder = builder.addColumn(name, sqlType, (column) => (isNullable ? column : column.notNull()));
   }
   await builder.addPrimaryKeyConstraint(`${table.name}_key`, table.primaryKey).execute();
+
+  for (const column of table.indexes ?? []) {
+    await db.schema.createIndex(`${table.name}_${column}`).on(table.name).column(column).execute();
+  }
 }

@@ -1,5 +1,6 @@
 import type { Kysely } from 'kysely';
 import type { EventRecord } from '../../events/record.js';
+import type { TotalsRow } from '../../seams/figure-table.js';
 
 /** Each session's last event, which a trigger keeps up to date, and the session's lease. */
 export interface HeadRow {
@@ -27,6 +28,13 @@ export interface SessionRow {
   summary: string;
 }
 
+/** What a session's requests add up to, and which of its events that covers. */
+export interface FigureTotalsRow extends TotalsRow {
+  version: number;
+  hash: string;
+  last_time: string;
+}
+
 /** The tables of a store, with the rows that they hold. */
 export interface Tables {
   events: EventRecord;
@@ -35,6 +43,9 @@ export interface Tables {
   blob_refs: { sha256: string; session: string; seq: number };
   mailbox: { session: string; id: string; position: number; body: string };
   sessions: SessionRow;
+  figure_totals: FigureTotalsRow;
+  figure_requests: { session: string; requests: string };
+  figure_keys: { session: string; response: number };
 }
 
 /** A store's database, or a transaction on it. */

@@ -1,5 +1,6 @@
 import type { EventRecord, Head } from '../../events/record.js';
 import type { Summary } from '../../projections/session/summary.js';
+import type { FigureTable } from '../../seams/figure-table.js';
 import type {
   Batch,
   Beginning,
@@ -14,6 +15,7 @@ import type {
 import { appendBatches } from './append.js';
 import { readBlob } from './blobs.js';
 import type { Engine } from './engine.js';
+import { SqlFigureTable, trimFigures } from './figures.js';
 import { acquireLease, occupySlot, releaseLease, renewLease, vacateSlot } from './leases.js';
 import { listSessions, restoreSummary } from './listing.js';
 import { restoreLostHeads } from './lost-heads.js';
@@ -28,10 +30,12 @@ export interface ClosableStore extends Store {
 
 /** The store over a SQL database. SQLite and PostgreSQL share all of it, and differ only in their `Engine`. */
 export class SqlStore implements ClosableStore {
+  readonly figures: FigureTable;
   readonly #db: Database;
   readonly #engine: Engine;
 
   constructor(db: Database, engine: Engine) {
+    this.figures = new SqlFigureTable(db, engine);
     this.#db = db;
     this.#engine = engine;
   }
@@ -102,6 +106,8 @@ export class SqlStore implements ClosableStore {
       await this.#engine.lockAll(transaction);
       const trims = choose(await readBeginnings(transaction));
       for (const trim of trims) await trimSession(transaction, trim);
+      const trimmed = trims.map(({ session }) => session);
+      await trimFigures(transaction, this.#engine, trimmed);
       return trims;
     });
   }

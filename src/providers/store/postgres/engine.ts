@@ -1,6 +1,9 @@
 import { sql } from 'kysely';
 import type { Engine } from '../engine.js';
 
+/** The tables in which a removed session has left traces. */
+const ERASED_TABLES = /^(events|blobs|mailbox|sessions|figure_\w+)$/;
+
 /** PostgreSQL's side of the SQL store. Its triggers also announce new events and mail to the processes that listen. */
 export const POSTGRES_ENGINE: Engine = {
   // Ids and times are sorted and compared by their bytes, whatever the locale of the database.
@@ -21,6 +24,8 @@ export const POSTGRES_ENGINE: Engine = {
     'create trigger tell_of_mail after insert on mailbox for each row execute function tell_of_mail()',
     'create index on blob_refs (session)',
   ],
+  listTables: "select tablename as name from pg_tables where schemaname = 'verbatim'",
+  valuesOf: (values) => sql`json_array_elements_text(cast(${JSON.stringify(values)} as json))`,
   now: () => sql`cast(extract(epoch from clock_timestamp()) * 1000 as bigint)`,
   forUpdate: sql`for update`,
   lock(db, name) {
@@ -29,6 +34,8 @@ export const POSTGRES_ENGINE: Engine = {
   },
   lockAll: (db) => sql`lock table heads in exclusive mode`.execute(db),
   async erase(db) {
-    await sql`vacuum full events, blobs, mailbox, sessions`.execute(db);
+    const { rows } = await sql.raw<{ name: string }>(POSTGRES_ENGINE.listTables).execute(db);
+    const tables = rows.map(({ name }) => name).filter((name) => ERASED_TABLES.test(name));
+    await sql`vacuum full ${sql.join(tables.map((name) => sql.table(name)))}`.execute(db);
   },
 };

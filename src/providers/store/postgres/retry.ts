@@ -1,6 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { VerbatimError } from '../../../events/errors.js';
 import { asObject } from '../../../events/fields.js';
+import type { FigureTable } from '../../../seams/figure-table.js';
 import { LEASE_MS, type Store } from '../../../seams/store.js';
 
 /**
@@ -48,6 +49,18 @@ export function withRetries(store: Store): Store {
     post: (session, mail) => retryTransient(() => store.post(session, mail)),
     mailbox: (session) => retryTransient(() => store.mailbox(session)),
     discard: (session, mail) => retryTransient(() => store.discard(session, mail)),
+    figures: store.figures && figuresWithRetries(store.figures),
+  };
+}
+
+function figuresWithRetries(table: FigureTable): FigureTable {
+  return {
+    outdated: (version) => retryTransient(() => table.outdated(version)),
+    save: (version, entries) => retryTransient(() => table.save(version, entries)),
+    totals: (filter) => retryTransient(() => table.totals(filter)),
+    saveTotals: (rows) => retryTransient(() => table.saveTotals(rows)),
+    requests: (session) => retryTransient(() => table.requests(session)),
+    rivals: (sessions) => retryTransient(() => table.rivals(sessions)),
   };
 }
 

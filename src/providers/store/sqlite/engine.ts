@@ -14,6 +14,8 @@ export const SQLITE_ENGINE: Engine = {
       update heads set seq = new.seq, hash = new.hash, time = new.time where session = new.session and seq < new.seq;
     end`,
   ],
+  listTables: "select name from sqlite_master where type = 'table'",
+  valuesOf: (values) => sql`json_each(${JSON.stringify(values)})`,
   now: () => sql.val(Date.now()),
   forUpdate: sql``,
   lock: async () => {},

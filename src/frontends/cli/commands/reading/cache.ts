@@ -1,7 +1,11 @@
-import { cacheLines } from '../../../views/cache.js';
+import { Option } from 'commander';
+import { VerbatimError } from '../../../../events/errors.js';
+import { cacheLines, causeLines } from '../../../views/cache.js';
 import { JSON_FLAG, type JsonFlag, SESSION } from '../../arguments.js';
 import type { CommandDefinition } from '../../command.js';
+import { reportProblems } from '../../output/problems.js';
 import { printJson, show } from '../../output/terminal.js';
+import { parseSince, SINCE_HELP } from '../../since.js';
 import { withPricedArchive } from '../../with-archive.js';
 
 export const cacheCommand: CommandDefinition = {
@@ -9,17 +13,36 @@ export const cacheCommand: CommandDefinition = {
   description: 'show the hits of the prompt cache, and what broke it',
   declare: (command) =>
     command
-      .argument('<session>', SESSION)
+      .argument('[session]', `${SESSION} (default with --since: all)`)
       .option(...JSON_FLAG)
-      .option('--all', 'show every request of a long session'),
+      .option('--all', 'show every request of a long session')
+      .addOption(
+        new Option('--since <when>', `add up the breaks by cause, from ${SINCE_HELP}`)
+          .argParser(parseSince)
+          .conflicts('all'),
+      ),
   action: showCache,
 };
 
-function showCache(session: string, { json, all }: JsonFlag & { all?: boolean }): Promise<number> {
+type CacheFlags = JsonFlag & { all?: boolean; since?: Date };
+
+function showCache(session: string | undefined, { json, all, since }: CacheFlags): Promise<number> {
+  if (since) return showCauses(session, since, json);
+  if (session === undefined) throw new VerbatimError('usage', 'Give a session, or --since for the whole store.');
+
   return withPricedArchive(async (archive) => {
     const report = await archive.cache(session);
     if (json) printJson(report);
     else show(cacheLines(report, all));
     return 0;
+  });
+}
+
+function showCauses(session: string | undefined, since: Date, json: boolean | undefined): Promise<number> {
+  return withPricedArchive(async (archive) => {
+    const report = await archive.cacheCauses(session, { since });
+    if (json) printJson(report);
+    else show(causeLines(report.causes, since));
+    return reportProblems(report.problems);
   });
 }

@@ -1,11 +1,13 @@
-import { InvalidArgumentError, Option } from 'commander';
-import * as z from 'zod';
+import { Option } from 'commander';
 import type { Costs } from '../../../../archive/spending.js';
+import { type CostOptions, resolveTimeZone } from '../../../../runtime/spending-methods.js';
 import { costLines } from '../../../views/cost.js';
 import { oneLine } from '../../../views/text.js';
 import { JSON_FLAG, type JsonFlag, SESSION } from '../../arguments.js';
 import type { CommandDefinition } from '../../command.js';
-import { print, printJson, report, show } from '../../output/terminal.js';
+import { reportProblems } from '../../output/problems.js';
+import { print, printJson, show } from '../../output/terminal.js';
+import { parseSinceInZone } from '../../since.js';
 import { withPricedArchive } from '../../with-archive.js';
 
 export const costCommand: CommandDefinition = {
@@ -15,20 +17,26 @@ export const costCommand: CommandDefinition = {
     command
       .argument('[session]', `${SESSION} (default: all)`)
       .option(...JSON_FLAG)
-      .option('--since <when>', 'a day in UTC, a time with its zone, or such as 7d or 12h', parseSince)
+      .option('--since <when>', 'a day, a time with its zone, or such as 7d or 12h', parseSinceInZone)
+      .addOption(new Option('--by <what>', 'sum by project, in place of by session').choices(['project']))
+      .option('--as <model>', 'price the same tokens at this <provider>/<id>')
+      .option('--time-zone <name>', 'where days begin, such as Europe/Berlin, or local (default: UTC)', resolveTimeZone)
       .addOption(new Option('--csv', 'print a row for each day, session and model').conflicts('json')),
   action: showCost,
 };
 
-type CostFlags = JsonFlag & { csv?: boolean; since?: Date };
-type CostRow = Costs['rows'][number];
+interface CostFlags extends JsonFlag, Omit<CostOptions, 'since'> {
+  csv?: boolean;
+  since?: ReturnType<typeof parseSinceInZone>;
+}
 
-const HOUR_MS = 3_600_000;
-const HOURS_OR_DAYS = /^(\d{1,5})([hd])$/;
+type CostRow = Costs['rows'][number];
+type Columns = Record<string, (row: CostRow) => string | number | null>;
+
 /** A spreadsheet would run a text that begins like this as a formula. */
 const FORMULA_START = /^[=+\-@]/;
 
-const CSV_COLUMNS: Record<string, (row: CostRow) => string | number | null> = {
+const CSV_COLUMNS: Columns = {
   day: (row) => row.day,
   session: (row) => row.session,
   model: (row) => row.model,
@@ -44,35 +52,26 @@ const CSV_COLUMNS: Record<string, (row: CostRow) => string | number | null> = {
   isWasteEstimated: (row) => Number(row.isWasteEstimated),
 };
 
-function showCost(session: string | undefined, { json, csv, since }: CostFlags): Promise<number> {
-  return withPricedArchive(async (archive) => {
-    const costs = await archive.cost(session, { since });
-    if (json) printJson(costs);
-    else if (csv) print(toCsv(costs.rows));
-    else show(costLines(costs, since));
+function showCost(session: string | undefined, flags: CostFlags): Promise<number> {
+  const { json, csv, by, as, timeZone } = flags;
+  const options = { since: flags.since?.(timeZone), by, as, timeZone };
 
-    for (const problem of costs.problems) report(`verbatim: The sums are incomplete. ${oneLine(problem)}`);
-    return costs.problems.length > 0 ? 1 : 0;
+  return withPricedArchive(async (archive) => {
+    const costs = await archive.cost(session, options);
+    if (json) printJson(costs);
+    else if (csv) print(toCsv(costs));
+    else show(costLines(costs, options));
+    return reportProblems(costs.problems);
   });
 }
 
-/** Reads a day in UTC, a time with its zone, or so many hours or days ago. */
-function parseSince(text: string): Date {
-  const [, count, unit] = text.match(HOURS_OR_DAYS) ?? [];
-  if (count) {
-    const hours = Number(count) * (unit === 'h' ? 1 : 24);
-    return new Date(Date.now() - hours * HOUR_MS);
-  }
+function toCsv({ rows, sessions, projects }: Costs): string {
+  const projectBySession = new Map(sessions.map(({ id, project }) => [id, project]));
+  const projectColumn: Columns = { project: (row) => projectBySession.get(row.session) ?? '' };
+  const columns = projects ? { ...CSV_COLUMNS, ...projectColumn } : CSV_COLUMNS;
 
-  const withSeconds = z.iso.datetime({ offset: true });
-  const withoutSeconds = z.iso.datetime({ offset: true, precision: -1 });
-  if (z.union([z.iso.date(), withSeconds, withoutSeconds]).safeParse(text).success) return new Date(text);
-  throw new InvalidArgumentError('Expected a day such as 2026-12-01, a time such as 2026-12-01T09:00Z, or 7d or 12h.');
-}
-
-function toCsv(rows: CostRow[]): string {
-  const records = rows.map((row) => Object.values(CSV_COLUMNS).map((column) => csvCell(column(row))));
-  return [Object.keys(CSV_COLUMNS), ...records].map((cells) => cells.join(',')).join('\n');
+  const records = rows.map((row) => Object.values(columns).map((column) => csvCell(column(row))));
+  return [Object.keys(columns), ...records].map((cells) => cells.join(',')).join('\n');
 }
 
 /** An unknown amount is a word, because a spreadsheet would add an empty cell up as zero. */

@@ -1,0 +1,32 @@
+import { BUILT_IN_CODECS, findCodec } from '../../codecs/known-codecs.js';
+import type { ReadableLogs } from '../../core/log/plugin-codecs.js';
+import { foldLog } from '../../core/log/read-log.js';
+import { hasErrorCode } from '../../events/errors.js';
+import { CostReader } from '../../projections/questions/cost.js';
+import type { SessionFigures } from '../../projections/selectors/request-figures.js';
+import type { State } from '../../projections/session/state.js';
+
+/** A session's figures, fresh from its log. */
+export interface FoldedFigures {
+  figures: SessionFigures;
+  /** The hash of the log's last event. It is empty if another fold of the same log might find more. */
+  hash: string;
+}
+
+/** Folds a log into its figures. A damaged log counts as far as it can be read. */
+export async function foldFigures(logs: ReadableLogs, session: string): Promise<FoldedFigures> {
+  const reader = new CostReader(session);
+  try {
+    const { head, state } = await foldLog(logs, session, { visit: (event, state) => reader.visit(event, state) });
+    return { figures: reader.figures, hash: hasEveryCodec(state) ? head.hash : '' };
+  } catch (error) {
+    if (!hasErrorCode(error, 'damaged_log')) throw error;
+    return { figures: { ...reader.figures, problem: error.message }, hash: '' };
+  }
+}
+
+/** Without a request's codec, no break of the cache is found in it. */
+function hasEveryCodec({ headers, pluginCodecs = [] }: State): boolean {
+  const codecs = [...BUILT_IN_CODECS, ...pluginCodecs];
+  return [...headers.bySeq.values()].every(({ data }) => findCodec(codecs, data.codec));
+}
