@@ -27,6 +27,7 @@ export function extendsPlan(plan: Plan, earlier: Plan, count: number): boolean {
 export function planContains(plan: Plan, kind: keyof Withheld): boolean {
   if (kind === 'summaries') return asksForSummaries(plan);
   if (kind === 'images') return entriesWithImages(plan).length > 0;
+  if (plan.codec.isSketch) return storedBodyHasReasoning(plan);
   return plan.entries.some(
     (entry) => entry.role === 'assistant' && acceptsOpaque(plan, entry) && entry.content.some((block) => block.opaque),
   );
@@ -35,6 +36,11 @@ export function planContains(plan: Plan, kind: keyof Withheld): boolean {
 /** The entries of a request whose images are sent. */
 export function entriesWithImages(plan: Plan): Entry[] {
   return plan.entries.filter((entry) => hasImage(visibleParts(plan, entry, userSideParts(entry))));
+}
+
+/** The signatures of another program's reasoning are in its stored body alone, and not in the entries. */
+function storedBodyHasReasoning({ entries, withheld }: Plan): boolean {
+  return withheld.reasoning === 0 && entries.some(({ content }) => content.some(({ type }) => type === 'reasoning'));
 }
 
 function asksForSummaries({ header, withheld }: Plan): boolean {

@@ -144,6 +144,16 @@ export interface ModelProvider extends Named {
   transport(request: WireRequest): Promise<WireResponse>;
   /** Turns a response into events. A call may have an empty or repeated id, which the gate replaces. */
   decode(response: WireResponse): AsyncIterable<ModelEvent>;
+  /**
+   * Gives the `transport` and `decode` for a body that another program wrote in `chat`, `messages` or `responses`, or
+   * nothing if the provider cannot send one. `path` is below the route's base URL, and defaults to the protocol's own.
+   */
+  forForeignBody?(form: {
+    protocol: string;
+    path?: string;
+    query: Record<string, string>;
+    headers: Record<string, string>;
+  }): Pick<ModelProvider, 'transport' | 'decode'> | undefined;
   /** Describes the model, once a turn. The window that the user set stands unless the description gives another. */
   describe?(access: ModelAccess, configuredWindow: number | undefined): Promise<ModelDescription>;
   /** Returns the rates for a request of this size at this time, or undefined if they are unknown. */

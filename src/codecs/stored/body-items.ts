@@ -1,4 +1,5 @@
 import { asObject, asObjects, asString, type JsonObject } from '../../events/fields.js';
+import { fullToolName } from './tool-name.js';
 
 /** The keys and indexes that lead from the top of a JSON text to one value. */
 export type JsonPath = (string | number)[];
@@ -14,11 +15,13 @@ export interface BodyItem {
   text: string;
   /** The name of a tool, or of the tool that a call is for. */
   name?: string;
-  /** The group of tools in which the Responses API lists that tool. */
-  namespace?: string;
   /** The id of a call, or of the call that a result answers. */
   callId?: string;
+  /** For a part of a result, the block or the message that is the whole result. */
+  resultPath?: JsonPath;
   isImage?: boolean;
+  /** For a tool, its description. */
+  description?: string;
   /** Whether the server keeps a tool's schema from the model until the model searches for it. */
   isDeferred?: boolean;
 }
@@ -45,11 +48,20 @@ function toolItems(tools: unknown, listPath: JsonPath, namespace?: string): Body
   return asObjects(tools).flatMap((tool, index): BodyItem[] => {
     const path = [...listPath, index];
     const { cache_control, ...definition } = asObject(tool.function ?? tool);
-    const name = asString(definition.name ?? tool.type);
+    const name = fullToolName(definition.name ?? tool.type, namespace);
     if (tool.type === 'namespace') return toolItems(tool.tools, [...path, 'tools'], name);
 
     const isDeferred = definition.defer_loading === true;
-    return [{ role: 'tool', path, text: JSON.stringify(definition), name, namespace, isDeferred }];
+    return [
+      {
+        role: 'tool',
+        path,
+        text: JSON.stringify(definition),
+        name,
+        description: asString(definition.description),
+        isDeferred,
+      },
+    ];
   });
 }
 
@@ -89,16 +101,15 @@ function responsesItems(item: JsonObject, path: JsonPath): BodyItem[] {
     return [{ role: 'reasoning', path, text: paragraphs.join('\n\n') }];
   }
   if (type.endsWith('_call')) {
-    const call = callItem(item.call_id, item.name ?? type, item.arguments ?? item.input ?? item.action, path);
-    return [{ ...call, namespace: asString(item.namespace) || undefined }];
+    const name = fullToolName(item.name ?? type, item.namespace);
+    return [callItem(item.call_id, name, item.arguments ?? item.input ?? item.action, path)];
   }
   if (!item.call_id) return [{ role: 'system', path, text: `[${type}]` }];
 
   const isContent = typeof item.output === 'string' || Array.isArray(item.output);
   if (isContent) return resultItems(item.call_id, item.output, [...path, 'output']);
-  return [
-    { role: 'result', path, text: JSON.stringify(item.output ?? item.tools ?? {}), callId: asString(item.call_id) },
-  ];
+  const text = JSON.stringify(item.output ?? item.tools ?? {});
+  return [{ role: 'result', path, text, callId: asString(item.call_id), resultPath: path }];
 }
 
 function contentItems(role: Role, content: unknown, path: JsonPath): BodyItem[] {
@@ -121,5 +132,8 @@ function callItem(id: unknown, name: unknown, input: unknown, path: JsonPath): B
 }
 
 function resultItems(id: unknown, content: unknown, path: JsonPath): BodyItem[] {
-  return contentItems('result', content, path).map((item) => ({ ...item, callId: asString(id) }));
+  const items = contentItems('result', content, path);
+  const whole = { callId: asString(id), resultPath: path.slice(0, -1) };
+  const atLeastOne = items.length > 0 ? items : contentItems('result', '', path);
+  return atLeastOne.map((item) => ({ ...item, ...whole }));
 }

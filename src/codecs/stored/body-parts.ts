@@ -17,7 +17,7 @@ export interface BodyPart extends Tag, Omit<Subject, 'kind'> {
   tool?: string;
   /** A tool's text is the JSON of its definition, and a call's is its arguments. */
   text: string;
-  /** An estimate. A deferred tool has none, since the model is not shown it. */
+  /** An estimate. A deferred tool has none, since it reaches the model only as the result of a search. */
   tokens: number;
   /** The item of the body that holds the part, and where in that item's text the part begins. */
   item: TaggedItem;
@@ -80,9 +80,8 @@ function labelOf({ kind, name, tool, file, server }: Partial<BodyPart>): string 
   return [kind, tool ?? name ?? file ?? server].filter(Boolean).join(' ');
 }
 
-function toolFields({ name = '', namespace }: Pick<TaggedItem, 'name' | 'namespace'>): Partial<BodyPart> {
-  const tool = namespace?.startsWith('mcp__') ? `${namespace.replace(/__$/, '')}__${name}` : name;
-  return { tool, server: tool.match(MCP_TOOL)?.[1] };
+function toolFields({ name = '' }: Pick<TaggedItem, 'name'>): Partial<BodyPart> {
+  return { tool: name, server: name.match(MCP_TOOL)?.[1] };
 }
 
 /** The call of a result may be in the part of the history that the server keeps. */

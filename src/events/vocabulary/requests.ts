@@ -18,7 +18,10 @@ const view = z.strictObject({
 export type View = z.infer<typeof view>;
 
 const stored = z.array(z.union([z.string(), z.tuple([amount, amount]), z.object({ seq, text: amount })]));
-/** A body as the tap keeps it. A segment is new text, a range of the body before, or the JSON of a text in an event. */
+/**
+ * A body as the tap keeps it. A segment is new text, a range of the body before, or the JSON of a text in an event.
+ * The ranges of a probe are those of the body that it repeats.
+ */
 export type Stored = z.infer<typeof stored>;
 
 /** What an attempt was billed. */
@@ -62,6 +65,14 @@ export const requestEvents = {
       tools: z.array(
         z.object({ name: z.string(), source, description: z.string(), parameters: z.record(z.string(), z.unknown()) }),
       ),
+      /** The path of a tapped request, with those HTTP headers and parameters that choose a version of the API. */
+      endpoint: z
+        .object({
+          path: z.string(),
+          query: z.record(z.string(), z.string()),
+          headers: z.record(z.string(), z.string()),
+        })
+        .optional(),
     }),
     describe: ({ route, system, tools }) =>
       `${qualifiedModel(route)}, ${counted(system.length, 'section')}, ${counted(tools.length, 'tool')}`,

@@ -45,7 +45,7 @@ export class Conversation {
   }
 
   /** Logs what is new in a request, and then the request itself. */
-  logRequest(request: TappedRequest, destination: Pick<Header, 'route' | 'codec'>, body: string): void {
+  logRequest(request: TappedRequest, destination: Pick<Header, 'route' | 'codec' | 'endpoint'>, body: string): void {
     const { options, tools, history, previousResponseId } = request;
     // A server that keeps the history keeps the leading system messages too.
     const keepsSystem = previousResponseId && request.system.length === 0;

@@ -10,6 +10,7 @@ import { LEASE_MS } from '../../seams/store.js';
 import { type PriceSources, priceUsage } from '../billing.js';
 import { Conversation } from './conversation.js';
 import { decompress } from './decompress.js';
+import { toEndpoint } from './endpoint.js';
 import type { Exchange } from './exchange.js';
 import { parseRequest, type TappedRequest } from './request.js';
 import { decodeResponse } from './response.js';
@@ -87,7 +88,7 @@ export class Recorder {
   }
 
   async #record(exchange: Exchange): Promise<void> {
-    const { protocol, time } = exchange;
+    const { protocol, time, url, headers } = exchange;
     this.#rememberCredentials(exchange);
     const { body, request } = this.#readRequest(exchange);
     const { upstream } = this.#options;
@@ -96,6 +97,8 @@ export class Recorder {
       model: request.model,
       baseUrl: upstream.href.replace(/\/$/, ''),
     };
+    const codec = { id: `tapped-${protocol}`, version: 1 };
+    const endpoint = toEndpoint(url.pathname, Object.fromEntries(url.searchParams), headers);
 
     let conversation: Conversation | undefined;
     try {
@@ -103,7 +106,7 @@ export class Recorder {
       const { responseLogged, log } = await this.#mutex.runExclusive(async () => {
         conversation = await this.#chooseConversation(request, time);
         this.#now = time;
-        conversation.logRequest(request, { route, codec: { id: `tapped-${protocol}`, version: 1 } }, body);
+        conversation.logRequest(request, { route, codec, endpoint }, body);
 
         const responseLogged = this.#logResponse(conversation, exchange, route);
         this.#pendingResponses.set(

@@ -1,3 +1,4 @@
+import { fullToolName } from '../../codecs/stored/tool-name.js';
 import type { Block } from '../../events/content.js';
 import { asObject, asObjects, asString, type JsonObject } from '../../events/fields.js';
 import type { Header } from '../../events/vocabulary.js';
@@ -37,7 +38,7 @@ const OPTIONS = [
 ];
 
 /** This starts Claude Code's note to the server, which is no part of the prompt and may change with each request. */
-const BILLING_NOTE = 'x-anthropic-billing-header:';
+export const BILLING_NOTE = 'x-anthropic-billing-header:';
 
 /** Reads the body of a request in any of the three protocols. */
 export function parseRequest(protocol: Protocol, body: JsonObject): TappedRequest {
@@ -50,15 +51,31 @@ export function parseRequest(protocol: Protocol, body: JsonObject): TappedReques
   return {
     model: asString(body.model) || 'unnamed',
     system: toHeaderSections(system, 'plugin:tap'),
-    tools: toHeaderTools(readTools(body.tools) ?? [], 'plugin:tap'),
+    tools: toHeaderTools(readTools(shownTools(body)) ?? [], 'plugin:tap'),
     options: Object.fromEntries(options),
     history: builder.messages.map(toHistoryEntry),
     previousResponseId: asString(body.previous_response_id),
   };
 }
 
+/**
+ * Codex may send its tools as an item of the input, and groups them in namespaces. A deferred tool is left out, because
+ * the server shows it only as the result of a search.
+ */
+function shownTools({ tools, input }: JsonObject): JsonObject[] {
+  const items = asObjects(input).filter(({ type }) => type === 'additional_tools');
+  return [tools, ...items.map((item) => item.tools)]
+    .flatMap(asObjects)
+    .flatMap((tool) => (tool.type === 'namespace' ? namespaceTools(tool) : [tool]))
+    .filter((tool) => tool.defer_loading !== true);
+}
+
+const namespaceTools = ({ name, tools }: JsonObject): JsonObject[] =>
+  asObjects(tools).map((tool) => ({ ...tool, name: fullToolName(tool.name, name) }));
+
 function addItem(builder: HistoryBuilder, protocol: Protocol, item: JsonObject): void {
-  const responsesBlocks = protocol === 'responses' ? readResponsesBlocks(item) : undefined;
+  const named = item.namespace ? { ...item, name: fullToolName(item.name, item.namespace) } : item;
+  const responsesBlocks = protocol === 'responses' ? readResponsesBlocks(named) : undefined;
   if (responsesBlocks) builder.addReply(responsesBlocks);
   else if (item.role === 'assistant') builder.addReply(readAssistantMessage(item));
   else if (item.role === 'tool') builder.addResult(item.tool_call_id, readText(item.content));

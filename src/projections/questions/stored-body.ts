@@ -1,5 +1,5 @@
 import type { Block, Part } from '../../events/content.js';
-import type { Event, Stored } from '../../events/vocabulary.js';
+import type { Data, Event, Stored } from '../../events/vocabulary.js';
 
 /** The shortest text that a stored body refers to. A shorter one costs less to store again. */
 export const MIN_REFERENCED_LENGTH = 40;
@@ -33,18 +33,26 @@ export class StoredBodyReader {
 
   readonly #textsBySeq = new Map<number, string[]>();
   #isTapped = false;
+  /** The latest body that is no probe. Ranges refer to this one. */
+  #tappedBody = '';
 
   visit(event: Event): void {
     if (event.type === 'session/created' && event.data.foreign?.tool === 'tap') this.#isTapped = true;
     if (!this.#isTapped) return;
 
     if (event.type !== 'request/sent') this.#textsBySeq.set(event.seq, referenceableTexts(event));
-    else if (event.data.stored) this.body = event.data.stored.map((segment) => this.#expand(segment)).join('');
+    else this.#read(event.data);
+  }
+
+  #read({ stored, probe }: Data<'request/sent'>): void {
+    if (!stored) return;
+    this.body = stored.map((segment) => this.#expand(segment)).join('');
+    if (probe === undefined) this.#tappedBody = this.body;
   }
 
   #expand(segment: Stored[number]): string {
     if (typeof segment === 'string') return segment;
-    if (Array.isArray(segment)) return this.body.slice(...segment);
+    if (Array.isArray(segment)) return this.#tappedBody.slice(...segment);
     return JSON.stringify(this.#textsBySeq.get(segment.seq)?.[segment.text] ?? '');
   }
 }

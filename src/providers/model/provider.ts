@@ -6,6 +6,7 @@ import { bodyFieldsFor } from './body-fields.js';
 import type { ConfiguredVendor } from './configured-vendor.js';
 import type { ProviderContext } from './context.js';
 import { createModelFacts } from './facts/model-facts.js';
+import { foreignBodySender } from './foreign-body.js';
 import type { Protocol } from './protocols/protocol.js';
 
 /** Joins a vendor's row and the protocol that the vendor speaks into a model provider. */
@@ -42,6 +43,7 @@ export function createProvider(
       const events = protocol.decode(response, vendor);
       return response.refusal ? explainRefusal(events, response.refusal) : events;
     },
+    forForeignBody: foreignBodySender({ name, vendor, additions }, context),
     ...createModelFacts({ name, vendor, send, env: context.env }),
   };
 }

@@ -1,3 +1,4 @@
+import { fullToolName } from '../../../../codecs/stored/tool-name.js';
 import type { Block } from '../../../../events/content.js';
 import { asObject, asObjects, asString, type JsonObject, usageFromTotalInput } from '../../../../events/fields.js';
 import { isObject } from '../../../../events/json.js';
@@ -125,13 +126,13 @@ function toBlock(item: JsonObject): Block | undefined {
   switch (item.type) {
     case 'message':
       return { type: 'text', text: partTexts(content).join(''), phase: asString(item.phase) || undefined, opaque };
-    // Verbatim offers no custom tool, but a program behind the tap may.
+    // Verbatim offers no custom tool and no namespace, but a program behind the tap may.
     case 'custom_tool_call':
     case 'function_call':
       return {
         type: 'call',
         id: asString(item.call_id),
-        name: asString(item.name),
+        name: fullToolName(item.name, item.namespace),
         arguments: asString(item.arguments ?? item.input),
         opaque,
       };
