@@ -1,3 +1,4 @@
+import type { Bill } from './bill.js';
 import { callsOf } from './content.js';
 import { totalInputTokens } from './usage.js';
 import type { EventOf, Tokens } from './vocabulary.js';
@@ -22,16 +23,17 @@ export interface ResponseKey {
 
 /** Returns the key of an outcome in a tapped or imported session, if the outcome was billed. */
 export function responseKey(outcome: Outcome): ResponseKey | undefined {
-  const { usage, responseId } = outcome.data;
+  const { usage } = outcome.data;
   if (!usage) return undefined;
 
   const mark = findMark(outcome, usage);
   const counts = [usage.uncachedInput, usage.cacheRead, usage.cacheWrite, usage.output].join(' ');
-  return {
-    // Some local servers give every response the same id.
-    id: responseId && `${responseId} ${totalInputTokens(usage)}`,
-    print: mark && `${counts} ${mark}`,
-  };
+  return { id: idKey(outcome.data), print: mark && `${counts} ${mark}` };
+}
+
+/** The size of the input is a part of the key, because some local servers give every response the same id. */
+export function idKey({ responseId, usage }: Bill): string | undefined {
+  return responseId && usage && `${responseId} ${totalInputTokens(usage)}`;
 }
 
 /** Says whether two outcomes in different sessions are one response. `program` is a session's `foreign.tool`. */

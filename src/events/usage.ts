@@ -51,7 +51,7 @@ export function billedUsage(event: Event, fallbackPrice?: Price): Usage | undefi
   return {
     ...NO_USAGE,
     ...usage,
-    requests: isAnswered ? 1 : 0,
+    requests: isAnswered && !event.data.continues ? 1 : 0,
     usd: usd ?? (usage && price ? costInUsd(usage, price) : null),
   };
 }

@@ -79,6 +79,18 @@ export class ForeignLogWriter {
     this.#startCalls();
   }
 
+  /** Bills the tokens that the reply to an earlier request has gained. */
+  addRestOfReply(request: number, continues: number, bill: Bill): void {
+    const data = { request, content: [], stop: 'stop', ...bill, continues };
+    this.#log.append({ type: 'assistant/message', source: 'model', data });
+  }
+
+  /** Takes the last reply, and all that has followed it, out of the history. */
+  dropLastReply(): void {
+    const position = this.#log.state.history.entries.findLastIndex(({ role }) => role === 'assistant');
+    if (position >= 0) this.rewriteHistory([[0, position]]);
+  }
+
   /** Logs a reply that a request shows in its history, and that this log has not seen arrive. */
   addRecalledReply(blocks: Block[]): void {
     this.#moveBetweenSteps();
@@ -115,7 +127,7 @@ export class ForeignLogWriter {
     this.#moveBetweenSteps();
     const { entries } = this.#log.state.history;
     const from = entries[0]?.seq;
-    const to = entries[count - 1]?.seq;
+    const to = entries[Math.min(count, entries.length) - 1]?.seq;
     if (!from || !to) {
       this.addContext(summary);
       return;

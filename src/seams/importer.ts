@@ -38,9 +38,11 @@ export interface ForeignSession {
   time: number;
   /** A folder with more logs, such as those of subagents, that are imported whenever this file is. */
   relatedFolder?: string;
+  /** Yields the history that the session began with, if its log only points to that. None of it is billed. */
+  inheritedItems?(context: ImportContext): AsyncIterable<ForeignItem>;
   /**
    * Yields what happened, in order. A log that has grown must yield the same items first, because the next import
-   * goes on by their count. So a reply that is still being written should be held back.
+   * goes on by their count. Only the last reply may get more blocks, but one that is plainly unfinished is best held back.
    */
   items(context: ImportContext): AsyncIterable<ForeignItem>;
 }
@@ -96,6 +98,8 @@ export interface ForeignReply {
   usage?: ForeignUsage;
   /** Names the purpose of a request that is not a step. Its reply is billed, and stays out of the history. */
   purpose?: string;
+  /** Whether the reply is only history: the program wrote it itself, or it was billed in another log. */
+  isRecalled?: boolean;
 }
 
 /** A request that failed. The turn fails with it, unless it is retried. */

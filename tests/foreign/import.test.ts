@@ -100,7 +100,7 @@ test.each([...Object.keys(MAIN), 'opencode'])(
 
 test('a log that changes in its imported part is refused, and is whole after a new start', async () => {
   const lines = linesOf('claude-code');
-  const it = await importing({ 'log.jsonl': lines.slice(0, WITHIN_A_REPLY).join('\n') });
+  const it = await importing({ 'log.jsonl': lines.join('\n').replace('Looking.', 'Seeing.') });
   const [session] = (await it.take('log.jsonl')).sessions;
   plant(it.cwd, { 'log.jsonl': lines.join('\n') });
   await expect(it.take('log.jsonl')).rejects.toThrow(`verbatim rm ${session}`);

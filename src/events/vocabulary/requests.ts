@@ -134,6 +134,8 @@ export const requestEvents = {
       /** Why the reply ended: `stop`, `calls`, `length`, or the provider's own word. */
       stop: z.string(),
       ...billing,
+      /** An imported request whose reply has grown since. This event bills the rest of it, and is no request of its own. */
+      continues: seq.optional(),
       response: blobRef.optional(),
     }),
     describe: describeReply,

@@ -11,29 +11,38 @@ import type {
 } from '../../seams/importer.js';
 import type { Bill } from '../billing.js';
 import { type ForeignLogWriter, MAX_ERROR_LENGTH } from '../log-writer.js';
+import type { BilledReplies, BilledReply } from './billed-replies.js';
 import type { ImportClock } from './import-clock.js';
 
 /** An item that becomes events. The others only affect the items after them. */
 export type LoggedItem = Exclude<ForeignItem, ForeignSetup | ForeignAnchor>;
 
-/** An item with all that it takes to write it, so that writing awaits nothing. */
-export interface PreparedItem {
+/** An item, with what the items before it mean for it. */
+export interface PlacedItem {
   item: LoggedItem;
   header: Header;
-  bill: Bill;
   /** How many entries of the history a summary replaces, or a rewind keeps. */
   entryCount: number;
+  /** Whether this is the last reply of an earlier import, which has got more blocks since. */
+  hasGrown?: boolean;
+}
+
+/** An item with all that it takes to write it, so that writing awaits nothing. */
+export interface PreparedItem extends PlacedItem {
+  bill: Bill;
 }
 
 /** Turns items into events, each at its own time. */
 export class ItemWriter {
   readonly #writer: ForeignLogWriter;
   readonly #clock: ImportClock;
+  readonly #billed: BilledReplies;
   readonly #skip: ImportContext['skip'];
 
-  constructor(writer: ForeignLogWriter, clock: ImportClock, skip: ImportContext['skip']) {
+  constructor(writer: ForeignLogWriter, clock: ImportClock, billed: BilledReplies, skip: ImportContext['skip']) {
     this.#writer = writer;
     this.#clock = clock;
+    this.#billed = billed;
     this.#skip = skip;
   }
 
@@ -77,10 +86,38 @@ export class ItemWriter {
     if (isSideWork && !wasInTurn) writer.endTurn({ status: 'completed' });
   }
 
-  #writeReply({ purpose = 'step', time, blocks }: ForeignReply, { header, bill }: PreparedItem): void {
+  #writeReply(reply: ForeignReply, prepared: PreparedItem): void {
+    const { purpose, time, blocks, isRecalled } = reply;
+    const { header, bill, hasGrown } = prepared;
+    const earlier = hasGrown ? this.#billed.latest : this.#billed.find(bill);
+    if (!earlier && !isRecalled) {
+      this.#writeNewReply(reply, prepared);
+      return;
+    }
+
+    this.#clock.advanceTo(time);
+    if (hasGrown) this.#writer.dropLastReply();
+    if (earlier && !isRecalled) this.#billRest(earlier, header, bill);
+    if (purpose) return;
+    this.#writer.setHeader(header);
+    this.#writer.addRecalledReply(blocks);
+  }
+
+  /** The first records of a reply may have counted only a part of its output. */
+  #billRest(earlier: BilledReply, header: Header, { usage, tier, price }: Bill): void {
+    const output = (usage?.output ?? 0) - earlier.output;
+    if (output <= 0) return;
+
+    earlier.output += output;
+    const rest = { usage: { uncachedInput: 0, cacheRead: 0, cacheWrite: 0, output }, tier, price };
+    this.#writer.addRestOfReply(this.#writeRequest(header, 'other'), earlier.request, rest);
+  }
+
+  #writeNewReply({ purpose = 'step', time, blocks }: ForeignReply, { header, bill }: PreparedItem): void {
     const request = this.#writeRequest(header, purpose);
     this.#clock.advanceTo(time);
     this.#writer.addReply(request, blocks, callsOf(blocks).length > 0 ? 'calls' : 'stop', bill);
+    this.#billed.add(request, bill, blocks.length);
   }
 
   #writeFailure({ message, status, isRetried }: ForeignFailure, { header, bill }: PreparedItem): void {

@@ -1,7 +1,7 @@
 import { asCount, asString, type JsonObject, valueToText } from '../../events/fields.js';
 import { isJsonTooDeep, TOO_DEEP } from '../../events/json.js';
 import { readTier } from '../../events/tier.js';
-import type { ForeignFile, ForeignUsage } from '../../seams/importer.js';
+import type { ForeignFile, ForeignReply, ForeignUsage } from '../../seams/importer.js';
 
 // The built-in importers share these readers of fields, and these words for what they skip.
 
@@ -34,6 +34,11 @@ export function readUsage(fields: { [Name in keyof ForeignUsage]: unknown }): Fo
     tier: readTier(fields.tier),
     responseId: asString(fields.responseId) || undefined,
   };
+}
+
+/** Makes the item for a billed request whose reply is not in the log. */
+export function bareCount(time: number, usage: ForeignUsage, purpose = 'other'): ForeignReply {
+  return { type: 'reply', time, blocks: [], usage, purpose };
 }
 
 /** Returns a file's first record, or an empty object if it has none. */

@@ -7,11 +7,12 @@ import type { ForeignItem, ForeignSetup, ForeignUsage, ImportContext } from '../
 import { type PriceSources, priceUsage } from '../billing.js';
 import { toHeaderSections, toHeaderTools } from '../header.js';
 import { ForeignLogWriter } from '../log-writer.js';
+import { BilledReplies } from './billed-replies.js';
 import type { FoundSession } from './discover.js';
 import { HistoryPositions } from './history-positions.js';
 import { ImportClock, isValidTime } from './import-clock.js';
-import { type Checkpoint, ImportProgress } from './import-progress.js';
-import { ItemWriter, type LoggedItem, type PreparedItem } from './item-writer.js';
+import { contentToHash, ImportProgress } from './import-progress.js';
+import { ItemWriter, type LoggedItem, type PlacedItem, type PreparedItem } from './item-writer.js';
 
 /** How much is held in memory between two commits. */
 const MAX_BATCH_ITEMS = 1000;
@@ -38,6 +39,8 @@ export async function transcribe(
   const { log, storedSeq } = target;
   try {
     const transcriber = new Transcriber(services, target, source.program, context.skip);
+    const inherited = source.session.inheritedItems?.(context);
+    if (inherited) await transcriber.writeInherited(inherited);
     await transcriber.writeAll(source.session.items(context));
   } catch (error) {
     // Half a batch must not be stored without its checkpoint.
@@ -54,6 +57,7 @@ interface Target {
   log: LogWriter;
   clock: ImportClock;
   progress: ImportProgress;
+  billed: BilledReplies;
   /** The seq of the last event that the store had before this import. */
   storedSeq: number;
 }
@@ -62,6 +66,8 @@ interface Target {
 async function openTarget(services: LogServices, { program, session }: FoundSession, depth: number): Promise<Target> {
   const { store } = services;
   const id = importedSessionId(program, session.id);
+  const progress = new ImportProgress(id);
+  const billed = new BilledReplies();
   const clock = new ImportClock();
   clock.advanceTo(session.time);
   const clocked = { ...services, ambient: { ...services.ambient, now: () => clock.now } };
@@ -71,7 +77,7 @@ async function openTarget(services: LogServices, { program, session }: FoundSess
     const parent = session.parent ? importedSessionId(program, session.parent) : null;
     const foreign = { tool: program, id: session.id, cwd: session.cwd };
     const log = await LogWriter.create(clocked, id, { parent, depth, foreign });
-    return { log, clock, progress: new ImportProgress(id, undefined), storedSeq };
+    return { log, clock, progress, billed, storedSeq };
   }
 
   const isRemoved = (await store.list({ prefix: id })).length === 0;
@@ -80,13 +86,13 @@ async function openTarget(services: LogServices, { program, session }: FoundSess
     throw new VerbatimError('usage', message);
   }
 
-  let checkpoint: Checkpoint | undefined;
   const log = await LogWriter.open(clocked, id, (event, state) => {
-    if (event.type === 'import/advanced') checkpoint = event.data;
+    progress.visit(event);
+    billed.visit(event);
     clock.advanceTo(Date.parse(event.time));
     dropOldContent(state);
   });
-  return { log, clock, progress: new ImportProgress(id, checkpoint), storedSeq };
+  return { log, clock, progress, billed, storedSeq };
 }
 
 /** Prices a session's new items, and commits them in batches. */
@@ -107,7 +113,7 @@ class Transcriber {
     this.#target = target;
     this.#skip = skip;
     this.#source = writer.source;
-    this.#itemWriter = new ItemWriter(writer, target.clock, skip);
+    this.#itemWriter = new ItemWriter(writer, target.clock, target.billed, skip);
     this.#header = {
       route: { provider: 'unknown', model: 'unknown', baseUrl: `imported:${program}` },
       codec: { id: 'imported', version: 1 },
@@ -117,29 +123,43 @@ class Transcriber {
     };
   }
 
-  async writeAll(items: AsyncIterable<ForeignItem>): Promise<void> {
-    const { progress } = this.#target;
+  /** Writes the history that a new session starts with. It is not counted as items, so it must go into one commit. */
+  async writeInherited(items: AsyncIterable<ForeignItem>): Promise<void> {
+    const isNew = this.#target.log.state.history.entries.length === 0;
     for await (const item of items) {
-      if (item.type === 'setup') this.#header = applySetup(this.#header, item, this.#source);
-      const entryCount = this.#positions.follow(item);
-      if (item.type === 'setup' || item.type === 'anchor' || entryCount === undefined) continue;
+      const placed = this.#place(item);
+      if (placed && isNew) this.#batch.push({ ...placed, item: asHistory(placed.item), bill: {} });
+    }
+  }
 
-      const content = contentToHash(item);
-      progress.add(item.type, content);
-      if (progress.isPastEarlierImport) await this.#addToBatch(item, entryCount, content.length);
+  async writeAll(items: AsyncIterable<ForeignItem>): Promise<void> {
+    for await (const item of items) {
+      const placed = this.#place(item);
+      if (!placed) continue;
+
+      const content = contentToHash(placed.item);
+      const news = this.#target.progress.take(placed, content);
+      for (const next of news) this.#batch.push(await this.#prepare(next));
+      if (news.length > 0) this.#batchCharacters += content.length;
+
+      const isFull = this.#batch.length >= MAX_BATCH_ITEMS || this.#batchCharacters >= MAX_BATCH_CHARACTERS;
+      if (isFull) await this.#commitBatch();
     }
     await this.#commitBatch();
   }
 
-  async #addToBatch(item: LoggedItem, entryCount: number, characters: number): Promise<void> {
-    const header = this.#header;
-    const time = isValidTime(item.time) ? item.time : this.#target.clock.now;
-    const bill = await priceUsage(this.#services, header.route, this.#checkedUsage(item), time);
+  /** Follows an item. It returns nothing for one that does not become events. */
+  #place(item: ForeignItem): PlacedItem | undefined {
+    if (item.type === 'setup') this.#header = applySetup(this.#header, item, this.#source);
+    const entryCount = this.#positions.follow(item);
+    if (item.type === 'setup' || item.type === 'anchor' || entryCount === undefined) return undefined;
+    return { item, header: this.#header, entryCount };
+  }
 
-    this.#batch.push({ item, header, bill, entryCount });
-    this.#batchCharacters += characters;
-    const isFull = this.#batch.length >= MAX_BATCH_ITEMS || this.#batchCharacters >= MAX_BATCH_CHARACTERS;
-    if (isFull) await this.#commitBatch();
+  async #prepare(placed: PlacedItem): Promise<PreparedItem> {
+    const { item, header } = placed;
+    const time = isValidTime(item.time) ? item.time : this.#target.clock.now;
+    return { ...placed, bill: await priceUsage(this.#services, header.route, this.#checkedUsage(item), time) };
   }
 
   /** A usage with an unreadable count is dropped, because an unknown cost is better than one that is too low. */
@@ -166,9 +186,10 @@ class Transcriber {
   }
 }
 
-function contentToHash(item: LoggedItem): string {
-  if ('text' in item) return item.text;
-  return 'blocks' in item ? JSON.stringify(item.blocks) : '';
+/** Leaves an item nothing that would be billed. */
+function asHistory(item: LoggedItem): LoggedItem {
+  if (item.type === 'reply') return { ...item, isRecalled: true };
+  return 'usage' in item ? { ...item, usage: undefined } : item;
 }
 
 /** Returns the header itself if the setup changes nothing, so that the items of a batch share one. */

@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
+import { basename } from 'node:path';
 import { callsOf } from '../../../events/content.js';
 import { asCount, asObject, asObjects, asString, type JsonObject } from '../../../events/fields.js';
+import { readTier } from '../../../events/tier.js';
 import type {
   ForeignItem,
   ForeignReply,
@@ -21,6 +23,7 @@ const SLASH_COMMAND = '<command-';
 /** The model named in a message that Claude Code wrote itself. */
 const SYNTHETIC_MODEL = '<synthetic>';
 const EXTENSION = '.jsonl';
+const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
 
 /** Imports Claude Code's logs. A log is a tree of messages, among records of bookkeeping. */
 export const claudeCode: Importer = {
@@ -40,15 +43,19 @@ export const claudeCode: Importer = {
 };
 
 function describeSession(path: string, firstMessage: JsonObject, timestamp: unknown): ForeignSession {
-  const session = asString(firstMessage.sessionId);
   const subagent = firstMessage.isSidechain ? asString(firstMessage.agentId) : '';
+  // In some versions, the records that a session has copied keep the id of the session that they came from.
+  const name = basename(path, EXTENSION);
+  const session = !subagent && UUID.test(name) ? name : asString(firstMessage.sessionId);
+  // A branch keeps the times of what it has copied. It must still be the younger, so that the original is billed.
+  const isBranch = Boolean(firstMessage.forkedFrom) || session !== firstMessage.sessionId;
   // Claude Code keeps a session's subagents in a folder beside its log.
   const folder = path.endsWith(EXTENSION) ? path.slice(0, -EXTENSION.length) : undefined;
   return {
     id: subagent ? `${session}/${subagent}` : session,
     parent: subagent ? session : undefined,
     cwd: asString(firstMessage.cwd),
-    time: readTime(timestamp),
+    time: readTime(timestamp) + (isBranch ? 1 : 0),
     relatedFolder: folder,
     items: (context) => readItems(context, folder),
   };
@@ -61,16 +68,18 @@ async function* readItems({ records, skip }: ImportContext, folder: string | und
   yield* reader.finish();
 }
 
+type SummaryUsages = (ForeignUsage | undefined)[];
+
 /** What the summaries cost is in a file of its own. */
-async function readSummaryUsages(records: ImportContext['records'], folder: string): Promise<unknown[]> {
+async function readSummaryUsages(records: ImportContext['records'], folder: string): Promise<SummaryUsages> {
   const path = `${folder}/subagents/model-calls/calls.jsonl.record`;
   if (!existsSync(path)) return [];
 
-  const usages: unknown[] = [];
-  for await (const { attachment } of records(path)) {
+  const usages: SummaryUsages = [];
+  for await (const { attachment, uuid } of records(path)) {
     const { source, came } = asObject(attachment);
     const { isAnswered, usage } = asObject(came);
-    if (source === 'compact' && isAnswered) usages.push(usage);
+    if (source === 'compact' && isAnswered) usages.push(readClaudeUsage(usage, uuid));
   }
   return usages;
 }
@@ -86,7 +95,7 @@ interface OpenReply {
 
 /** A reply has one record for each block, and a result may come between two of them. So a reply is held until the next. */
 class ClaudeCodeReader {
-  readonly #summaryUsages: unknown[];
+  readonly #summaryUsages: SummaryUsages;
   readonly #skip: ImportContext['skip'];
   #open: OpenReply | undefined;
   #lastUuid: unknown;
@@ -94,7 +103,7 @@ class ClaudeCodeReader {
   /** The first message that the coming summary leaves in place. */
   #keepFrom = '';
 
-  constructor(summaryUsages: unknown[], skip: ImportContext['skip']) {
+  constructor(summaryUsages: SummaryUsages, skip: ImportContext['skip']) {
     this.#summaryUsages = summaryUsages;
     this.#skip = skip;
   }
@@ -142,7 +151,7 @@ class ClaudeCodeReader {
 
     const { reply } = this.#open;
     reply.time = time;
-    reply.usage = readClaudeUsage(message.usage);
+    reply.usage = readClaudeUsage(message.usage, message.id);
     reply.blocks = [...reply.blocks, ...readBlocks(asObjects(message.content))];
     this.#open.stopReason = message.stop_reason;
     this.#lastUuid = record.uuid;
@@ -199,7 +208,7 @@ class ClaudeCodeReader {
   }
 
   #readSummary(content: unknown, time: number): ForeignItem {
-    const usage = readClaudeUsage(this.#summaryUsages.shift());
+    const usage = this.#summaryUsages.shift();
     return { type: 'summary', time, text: readText(content), keepFrom: this.#keepFrom, usage };
   }
 }
@@ -232,7 +241,7 @@ function readRetriedFailure(error: JsonObject, time: number): ForeignItem {
   return { type: 'failure', time, message, status: asCount(error.status), isRetried: true };
 }
 
-function readClaudeUsage(usage: unknown): ForeignUsage | undefined {
+function readClaudeUsage(usage: unknown, responseId: unknown): ForeignUsage | undefined {
   if (!usage) return undefined;
   const counts = asObject(usage);
   return readUsage({
@@ -241,5 +250,7 @@ function readClaudeUsage(usage: unknown): ForeignUsage | undefined {
     cacheWrite: counts.cache_creation_input_tokens,
     output: counts.output_tokens,
     hourWrite: asObject(counts.cache_creation).ephemeral_1h_input_tokens,
+    tier: readTier(counts.speed, counts.service_tier),
+    responseId,
   });
 }

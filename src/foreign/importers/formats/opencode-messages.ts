@@ -71,7 +71,7 @@ function readUserParts(parts: JsonObject[], time: number): ForeignItem[] {
 
 function readAssistantMessage(message: OpenCodeMessage, time: number): ForeignItem[] {
   const { info, parts } = message;
-  const usage = readOpenCodeUsage(asObject(info.tokens));
+  const usage = readOpenCodeUsage(info);
 
   const hasFinished = info.finish || partsOfType(parts, 'step-finish').length > 0;
   if (info.error || !hasFinished) {
@@ -119,8 +119,13 @@ function readResult({ callID, state }: JsonObject): ForeignItem | undefined {
 }
 
 /** OpenCode counts reasoning apart from the other output. */
-function readOpenCodeUsage({ input, output, reasoning, cache }: JsonObject): ForeignUsage {
+function readOpenCodeUsage({ tokens, time }: JsonObject): ForeignUsage {
+  const { input, output, reasoning, cache } = asObject(tokens);
   const { read, write } = asObject(cache);
   const allOutput = readTokenCount(output) + readTokenCount(reasoning);
-  return readUsage({ uncachedInput: input, cacheRead: read, cacheWrite: write, output: allOutput });
+
+  // A fork gives its copy of a message a new id, but keeps the times.
+  const { created, completed } = asObject(time);
+  const responseId = completed && `opencode ${valueToText(created)} ${valueToText(completed)}`;
+  return readUsage({ uncachedInput: input, cacheRead: read, cacheWrite: write, output: allOutput, responseId });
 }

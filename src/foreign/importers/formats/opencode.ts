@@ -1,7 +1,6 @@
-import { readFile } from 'node:fs/promises';
-import { asObject, asObjects, asString, type JsonObject } from '../../../events/fields.js';
-import { parseObject, TOO_DEEP } from '../../../events/json.js';
+import { asObject, asObjects, asString } from '../../../events/fields.js';
 import type { ForeignFile, ForeignItem, ForeignSession, ImportContext, Importer } from '../../../seams/importer.js';
+import { readJsonFile, UNREADABLE_JSON } from '../json-file.js';
 import { readTime } from '../record-fields.js';
 import { findDatabaseSessions } from './opencode-database.js';
 import { readMessages } from './opencode-messages.js';
@@ -10,7 +9,6 @@ const SQLITE_HEADER = 'SQLite format 3\0';
 const STARTS_LIKE_EXPORT = /^\s*\{\s*"(info|messages)"\s*:/;
 /** Other JSON can start as an export does. With one of these too, a file that cannot be read is worth a report. */
 const EXPORT_FIELDS = /"ses_|"directory"/;
-const MAX_EXPORT_MIB = 500;
 
 /** Imports OpenCode's SQLite database, or what `opencode export` prints. */
 export const opencode: Importer = {
@@ -25,17 +23,14 @@ export const opencode: Importer = {
     const session = await findExportedSession(file);
     if (session) return [session];
     if (EXPORT_FIELDS.test(file.head)) {
-      file.reportDamage(
-        `it begins like an export of OpenCode, but is cut off, ${TOO_DEEP} or over ${MAX_EXPORT_MIB} MiB.`,
-      );
+      file.reportDamage(`it begins like an export of OpenCode, but ${UNREADABLE_JSON}.`);
     }
     return [];
   },
 };
 
-async function findExportedSession({ path, bytes }: ForeignFile): Promise<ForeignSession | undefined> {
-  if (bytes > MAX_EXPORT_MIB * 2 ** 20) return undefined;
-  const { info, messages } = await readExport(path);
+async function findExportedSession(file: ForeignFile): Promise<ForeignSession | undefined> {
+  const { info, messages } = await readJsonFile(file);
   const { id, parentID, directory, time } = asObject(info);
   if (typeof id !== 'string' || !Array.isArray(messages)) return undefined;
 
@@ -44,20 +39,16 @@ async function findExportedSession({ path, bytes }: ForeignFile): Promise<Foreig
     parent: asString(parentID) || undefined,
     cwd: asString(directory),
     time: readTime(asObject(time).created),
-    items: (context) => readExportedItems(path, context),
+    items: (context) => readExportedItems(file, context),
   };
 }
 
 /** The export is read a second time here, so that a folder of exports is never in memory all at once. */
-async function* readExportedItems(path: string, { skip }: ImportContext): AsyncGenerator<ForeignItem> {
-  const exported = await readExport(path);
+async function* readExportedItems(file: ForeignFile, { skip }: ImportContext): AsyncGenerator<ForeignItem> {
+  const exported = await readJsonFile(file);
   const messages = asObjects(exported.messages).map(({ info, parts }) => ({
     info: asObject(info),
     parts: asObjects(parts),
   }));
   yield* readMessages(messages, skip);
-}
-
-async function readExport(path: string): Promise<JsonObject> {
-  return parseObject(new TextDecoder().decode(await readFile(path))) ?? {};
 }

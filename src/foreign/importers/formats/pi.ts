@@ -1,7 +1,7 @@
 import { asObject, asObjects, asString, type JsonObject, valueToText } from '../../../events/fields.js';
 import type { ForeignItem, ForeignUsage, ImportContext, Importer } from '../../../seams/importer.js';
 import { readBlocks, readText, readTools } from '../../content.js';
-import { readFirstRecord, readTime, readUsage, unknownType } from '../record-fields.js';
+import { bareCount, readFirstRecord, readTime, readUsage, unknownType } from '../record-fields.js';
 
 /** The types of entry that say nothing about the conversation. */
 const BOOKKEEPING = [
@@ -42,29 +42,40 @@ async function* readItems({ records, skip }: ImportContext): AsyncGenerator<Fore
 function readEntry(entry: JsonObject, time: number, skip: ImportContext['skip']): ForeignItem[] {
   switch (entry.type) {
     case 'message':
-      return readMessage(asObject(entry.message), time, skip);
+      return readMessage(entry, time, skip);
     case 'compaction': {
-      const usage = entry.usage ? readPiUsage(asObject(entry.usage)) : undefined;
+      const usage = entry.usage ? readPiUsage(entry, entry) : undefined;
       return [
         { type: 'summary', time, text: asString(entry.summary), keepFrom: asString(entry.firstKeptEntryId), usage },
       ];
     }
+    case 'usage':
+      return [
+        { type: 'setup', time, provider: asString(entry.provider), model: asString(entry.model) },
+        ...readSideUsage(entry, time),
+      ];
     case 'branch_summary':
     case 'custom_message':
-      return [{ type: 'context', time, text: readText(entry.summary ?? entry.content) }];
+      return [...readSideUsage(entry, time), { type: 'context', time, text: readText(entry.summary ?? entry.content) }];
     default:
       if (!BOOKKEEPING.includes(asString(entry.type))) skip(unknownType(entry.type));
       return [];
   }
 }
 
-function readMessage(message: JsonObject, time: number, skip: ImportContext['skip']): ForeignItem[] {
+/** Reads a request that is not a step, such as one that keeps the cache warm. */
+function readSideUsage(entry: JsonObject, time: number): ForeignItem[] {
+  return entry.usage ? [bareCount(time, readPiUsage(entry, entry))] : [];
+}
+
+function readMessage(entry: JsonObject, time: number, skip: ImportContext['skip']): ForeignItem[] {
+  const message = asObject(entry.message);
   const text = readText(message.content);
   switch (message.role) {
     case 'user':
       return [{ type: 'prompt', time, text }];
     case 'assistant':
-      return [...readAssistantMessage(message, time)];
+      return [...readAssistantMessage(message, readPiUsage(message, entry), time)];
     case 'toolResult':
       return [{ type: 'result', time, callId: asString(message.toolCallId), text, isError: message.isError === true }];
     case 'system': {
@@ -79,9 +90,8 @@ function readMessage(message: JsonObject, time: number, skip: ImportContext['ski
   }
 }
 
-function* readAssistantMessage(message: JsonObject, time: number): Generator<ForeignItem> {
+function* readAssistantMessage(message: JsonObject, usage: ForeignUsage, time: number): Generator<ForeignItem> {
   const { stopReason } = message;
-  const usage = readPiUsage(asObject(message.usage));
   yield { type: 'setup', time, provider: asString(message.provider), model: asString(message.model) };
 
   if (stopReason === 'error' || stopReason === 'aborted') {
@@ -96,6 +106,9 @@ function* readAssistantMessage(message: JsonObject, time: number): Generator<For
   if (stopReason !== 'toolUse') yield { type: 'end', time, status: 'completed' };
 }
 
-function readPiUsage({ input, cacheRead, cacheWrite, output, cacheWrite1h }: JsonObject): ForeignUsage {
-  return readUsage({ uncachedInput: input, cacheRead, cacheWrite, output, hourWrite: cacheWrite1h });
+/** A fork copies entries whole. An entry's id is short, and is unique only together with its time. */
+function readPiUsage({ usage, responseId: vendorId }: JsonObject, { id, timestamp }: JsonObject): ForeignUsage {
+  const { input, cacheRead, cacheWrite, output, cacheWrite1h } = asObject(usage);
+  const responseId = vendorId || (id && `pi ${valueToText(id)} ${valueToText(timestamp)}`);
+  return readUsage({ uncachedInput: input, cacheRead, cacheWrite, output, hourWrite: cacheWrite1h, responseId });
 }
