@@ -32,6 +32,11 @@ export async function diffRequests(before: RebuiltRequest, after: RebuiltRequest
   return comparePieces(library, [bodyAsPiece(before)], [bodyAsPiece(after)]);
 }
 
+/** Gives the `diff` of a change from one text to another. */
+export async function diffTexts(before: string, after: string): Promise<string> {
+  return diffLines(await import('diff'), before, after);
+}
+
 function bodyAsPiece({ sent, body }: RebuiltRequest): Piece {
   const indented = JSON.stringify(JSON.parse(Buffer.from(body).toString()), null, 2);
   return { seq: sent.seq, source: sent.source, label: 'body', tokens: 0, text: indented };

@@ -5,7 +5,7 @@ import { VerbatimError } from '../events/errors.js';
 import { fileBlobs } from '../events/file-states.js';
 import type { EventRecord } from '../events/record.js';
 import type { Event } from '../events/vocabulary.js';
-import type { Store } from '../seams/store.js';
+import type { LogSource } from '../seams/store.js';
 
 /** How an export's first line names its format. `docs/log.md` describes the lines. */
 export const EXPORT_FORMAT = { format: 'verbatim-export', version: 1 } as const;
@@ -17,7 +17,7 @@ export const MAX_EXPORT_MIB = 500;
  * Writes sessions as JSON Lines: a header, the events with all that they inherit, their blobs, and an end line.
  * The model may never have seen the files that changed, so their content goes in only with `files`.
  */
-export async function exportSessions(store: Store, sessions: string[], { files = false } = {}): Promise<string> {
+export async function exportSessions(store: LogSource, sessions: string[], { files = false } = {}): Promise<string> {
   const writer = new ExportWriter(store, sessions, files);
   for (const session of sessions) {
     await foldLog(store, session, { visit: (event, _state, record) => writer.addEvent(event, record) });
@@ -26,7 +26,7 @@ export async function exportSessions(store: Store, sessions: string[], { files =
 }
 
 class ExportWriter {
-  readonly #store: Store;
+  readonly #store: LogSource;
   readonly #sessions: string[];
   readonly #withFiles: boolean;
   readonly #lines: string[] = [];
@@ -37,7 +37,7 @@ class ExportWriter {
   readonly #lacking: EventPlace[] = [];
   #bytes = 0;
 
-  constructor(store: Store, sessions: string[], withFiles: boolean) {
+  constructor(store: LogSource, sessions: string[], withFiles: boolean) {
     this.#store = store;
     this.#sessions = sessions;
     this.#withFiles = withFiles;

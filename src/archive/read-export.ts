@@ -56,7 +56,8 @@ export async function readExport(fileName: string, text: string): Promise<Checke
   return { ...source, sessions: parsed.sessions, logs };
 }
 
-function asLogSource({ records, blobs }: ParsedExport): LogSource {
+/** Lets records and blobs that are in memory be read like a store. */
+export function asLogSource({ records, blobs }: Pick<ParsedExport, 'records' | 'blobs'>): LogSource {
   return {
     head: async (session) => records.get(session)?.at(-1),
     async read(session, after, limit) {

@@ -16,6 +16,10 @@ export interface Divergence {
   diff: string;
   /** Empty if only the recording or only the replay has the request. */
   changes: Omit<Change, 'seq'>[];
+  /** Present if a real tool did something else than in the recording. `request` is then the one that asked for it. */
+  call?: { id: string; tool: string };
+  /** Present if it is a file that differs after the call. The path is relative to the workspace. */
+  path?: string;
 }
 
 /** Explains a mismatch. A request that is missing or extra is put down to `loopSource`, unless the turn failed. */
@@ -49,6 +53,14 @@ export async function explainMismatch(
   return { session, request, source: changes[0]?.source ?? 'core', diff, changes };
 }
 
-function formatChange({ kind, label, source, diff }: Omit<Change, 'seq'>): string {
+export function formatChange({ kind, label, source, diff }: Omit<Change, 'seq'>): string {
   return `@@ ${label}, ${kind} by ${source}\n${diff}`;
+}
+
+/** Says where a replay differs, in words that can follow "diverged". */
+export function describePlace({ session, request, source, call, path }: Divergence): string {
+  const where = `request ${request} of session ${session}`;
+  if (!call) return `at ${where}. The first change is from ${source}.`;
+  const subject = path === undefined ? 'Its result' : `The file ${path}`;
+  return `at the call of ${call.tool} after ${where}. ${subject} is not as recorded.`;
 }

@@ -116,7 +116,7 @@ function chooseSources(
 }
 
 /** A name from the log is safe to look up among the user's own files. A path from the log could lead to any code. */
-function unlessPath(name: string | undefined): string | undefined {
+export function unlessPath(name: string | undefined): string | undefined {
   return name && !isPath(name) ? name : undefined;
 }
 

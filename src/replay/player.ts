@@ -8,7 +8,7 @@ import { OpenTurn, type TurnHost } from '../core/turn/open-turn.js';
 import type { StepSetup } from '../core/turn/step-setup.js';
 import type { BlobRef } from '../events/content.js';
 import { VerbatimError } from '../events/errors.js';
-import type { EventOf } from '../events/vocabulary.js';
+import type { Data, EventOf } from '../events/vocabulary.js';
 import type { RecordedRequest, RecordedStep, RecordedTurn } from '../projections/questions/recording.js';
 import type { OpenCall } from '../projections/session/turn.js';
 import type { Compactor } from '../seams/compaction.js';
@@ -19,9 +19,11 @@ import { type RecordedCalls, RecordedPipeline } from './recorded-pipeline.js';
 import { chooseLoop } from './services.js';
 import { type StepSources, setUpReplayedStep } from './step-setup.js';
 
-interface PlayerOptions extends Omit<LogServices, 'store'> {
+export interface PlayerOptions extends Omit<LogServices, 'store'> {
   sources: StepSources;
-  /** The log that the replay writes. It is thrown away afterwards. */
+  /** Gives a request its recorded reply whatever its bytes, if it has the recorded purpose. */
+  acceptsOtherBytes?: boolean;
+  /** The log that the replay writes. */
   log: LogWriter;
   /** Returns today's workspace under a recorded path. */
   worldAt(cwd: string): World;
@@ -230,7 +232,7 @@ export class Player {
 
   #compareRequest({ data: replayed }: EventOf<'request/sent'>): void {
     const recorded = this.#step?.request;
-    if (recorded && !this.#mismatch && recorded.sent.data.sha256 === replayed.sha256) {
+    if (recorded && !this.#mismatch && this.#matches(recorded.sent.data, replayed)) {
       this.#unsent.push(recorded);
       this.#steps.shift();
       this.#lastMatched = recorded.sent.data.n;
@@ -243,6 +245,11 @@ export class Player {
     if (recorded || this.#turn?.isCompleted) {
       this.#mismatch ??= { recorded: recorded?.sent.data.n, replayed: replayed.n, lastMatched: this.#lastMatched };
     }
+  }
+
+  #matches(recorded: Data<'request/sent'>, replayed: Data<'request/sent'>): boolean {
+    if (recorded.sha256 === replayed.sha256) return true;
+    return Boolean(this.#options.acceptsOtherBytes) && recorded.purpose === replayed.purpose;
   }
 
   #checkNoRequestIsLeft(ending: Ending): void {

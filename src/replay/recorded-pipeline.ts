@@ -23,7 +23,9 @@ export interface RecordedCalls {
   isRerun(source: Source): boolean;
 }
 
-const NEVER_RAN = 'This call was refused when it was recorded, and is permitted now. It has no output to replay.';
+/** The result of a call that only today's hooks let through. */
+export const NEVER_RAN =
+  'This call was refused when it was recorded, and is permitted now. It has no output to replay.';
 /** The pipeline puts this before the text of a failed call. */
 const ERROR_PREFIX = 'Error: ';
 

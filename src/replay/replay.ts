@@ -1,41 +1,25 @@
-import { BUILT_IN_CODECS, findCodec } from '../codecs/known-codecs.js';
-import { builtInProvider } from '../config/composition/built-in-services.js';
-import type { Composition } from '../config/composition/composition.js';
-import { toPublicError } from '../config/composition/plugin-errors.js';
+import { loadExport } from '../archive/export-file.js';
 import { loadPluginCodecs, openUserPlugins } from '../config/composition/user-plugins.js';
-import { defaultsFor } from '../config/layers/schema.js';
-import { workspace } from '../config/resolve-settings.js';
-import { type LogServices, LogWriter } from '../core/log/log-writer.js';
-import { withPluginCodecs } from '../core/log/plugin-codecs.js';
-import { readBlob } from '../core/log/read-log.js';
-import { pluginSource } from '../core/turn/plugin-source.js';
+import { listFamily } from '../core/log/catalog.js';
+import { type ReadableLogs, withPluginCodecs } from '../core/log/plugin-codecs.js';
 import { VerbatimError } from '../events/errors.js';
-import type { Source } from '../events/vocabulary.js';
-import { IN_MEMORY } from '../providers/store/sqlite/file.js';
-import { openSqlite } from '../providers/store/sqlite/open.js';
-import { loop } from '../seams/loop.js';
-import { listPluginCodecs } from '../seams/protocol.js';
 import type { LogSource } from '../seams/store.js';
-import { type World, worlds } from '../seams/world.js';
 import type { SessionServices } from '../session/services.js';
-import { type Divergence, explainMismatch } from './divergence.js';
-import { movedWorld } from './moved-world.js';
-import { type PlanOptions, planReplay, type ReplayPlan } from './plan.js';
-import { type Mismatch, Player } from './player.js';
-import { type Recording, readRecording } from './read-recording.js';
-import { chooseLoop } from './services.js';
-import type { StepSources } from './step-setup.js';
+import type { Divergence } from './divergence.js';
+import { type PlayOptions, playSession } from './play-session.js';
+import { readRecording } from './read-recording.js';
+import { runRecordedCalls, type ToolOptions, type ToolRun } from './tools/run-calls.js';
+import { doesNotFit } from './update/fit.js';
+import { rewriteExport, saveExport } from './update/rewrite-export.js';
 
-/** The rows that a preset, a profile, a patch or a given plugin changes are rerun, in place of the recorded ones. */
-export interface ReplayOptions extends PlanOptions {
-  /** Use this runtime's config and plugins, and today's instruction files, instead of the recorded ones. */
-  current?: boolean;
-  /** Where today's instruction files are. The default is the current folder. */
-  cwd?: string;
-  /** Takes the place of the recorded addition to the system prompt. */
-  appendSystem?: string;
-  /** Called with each warning, such as that a project's config is ignored. */
-  onNotice?(text: string): void;
+/** How a replay runs, and what it does about a difference. */
+export interface ReplayOptions extends PlayOptions, ToolOptions {
+  /** Accept the changes: rewrite the exported file with today's requests, and keep its replies. */
+  update?: boolean;
+  /** Also run the real tools, in a copy of `cwd`, and compare their results and files with the recorded ones. */
+  runTools?: boolean;
+  /** Write a JUnit report to this file. */
+  junit?: string;
 }
 
 /** The result of a replay. */
@@ -44,22 +28,53 @@ export interface Replay {
   /** How many requests had the same bytes as in the recording. */
   requests: number;
   divergence: Divergence | null;
+  /** With `runTools`: how many calls ran again and did the same. */
+  calls?: number;
+  /** With `update`: the first of the differences that are now in the file, or null if the file is as it was. */
+  accepted?: Divergence | null;
 }
 
-type ReplayServices = Omit<LogServices, 'store'> & Pick<SessionServices, 'configLoader' | 'credentialsIn'>;
+/** A session and its descendants, wherever their logs are. */
+interface Family {
+  logs: ReadableLogs;
+  sessions: string[];
+}
 
-/** Replays the sessions one after another, with no model and no tool, and stops at the first request that differs. */
-export async function replay(
-  services: ReplayServices,
-  source: LogSource,
-  sessions: string[],
-  options: ReplayOptions,
+/** No session id has a dot or a slash, so a name with one is a path. */
+export const isPathName = (name: string): boolean => /[./\\]/.test(name);
+
+/** Replays a session of the store, or an export. */
+export async function replay(services: SessionServices, name: string, options: ReplayOptions): Promise<Replay> {
+  if (options.update) return update(services, name, options);
+
+  const family = await findFamily(services, name);
+  const result = await compareRequests(services, family, options);
+  if (!result.ok || !options.runTools) return result;
+
+  const { calls, divergence } = await runRecordedCalls(services, family, options);
+  return { ...result, ok: !divergence, divergence: divergence ?? null, calls };
+}
+
+async function findFamily(services: SessionServices, name: string): Promise<Family> {
+  if (!isPathName(name)) return toFamily(services, services.store, await listFamily(services.store, name));
+  const exported = await loadExport(name);
+  return toFamily(services, exported, exported.sessions);
+}
+
+function toFamily({ configLoader }: SessionServices, source: LogSource, sessions: string[]): Family {
+  return { logs: withPluginCodecs(source, () => loadPluginCodecs(() => openUserPlugins(configLoader))), sessions };
+}
+
+/** Replays the sessions one after another, and stops at the first request that differs. */
+async function compareRequests(
+  services: SessionServices,
+  { logs, sessions }: Family,
+  options: PlayOptions,
 ): Promise<Replay> {
-  const logs = withPluginCodecs(source, () => loadPluginCodecs(() => openUserPlugins(services.configLoader)));
   let requests = 0;
   for (const session of sessions) {
     const recording = await readRecording(logs, session);
-    const divergence = await replaySession(services, recording, options);
+    const divergence = await playSession(services, recording, options, (played) => played.divergence);
     const matched = divergence ? divergence.request - 1 : recording.requestCount;
 
     // The requests that a child inherits have been counted with its parent.
@@ -70,105 +85,29 @@ export async function replay(
   return { ok: true, requests, divergence: null };
 }
 
-async function replaySession(
-  services: ReplayServices,
-  recording: Recording,
-  options: ReplayOptions,
-): Promise<Divergence | undefined> {
-  const plan = await planReplay(services.configLoader, recording.configs, options);
-  const composition = await services.configLoader.openComposition(plan.loadLayers, plan.trust);
-  const { scope } = composition;
-  const store = await openSqlite(IN_MEMORY);
-  let world: World | undefined;
-
-  try {
-    composition.onNotice((text) => options.onNotice?.(text));
-    const sources = createStepSources(composition, plan, recording, options);
-    const loopSource = findLoopSource(sources, recording);
-    checkCodecs(sources, recording);
-
-    const cwd = workspace(options.cwd ?? '.');
-    const env = services.credentialsIn(scope).toolEnvironment();
-    // The world only reads instruction files, so it needs no sandbox.
-    world = scope.get(worlds).open({ cwd, env, passed: {}, tree: recording.session, rights: { sandbox: 'off' } });
-    await world.ready();
-    // The plugins see the workspace under the path that it had in the recording.
-    await composition.enterWorkspace({ world, isLocal: true, hasLocalPaths: false, env });
-
-    const mismatch = await play({ ...services, store }, recording, sources, world);
-    return mismatch && (await explainMismatch(mismatch, recording, store, loopSource, sources.pluginCodecs));
-  } catch (error) {
-    throw toPublicError(error);
-  } finally {
-    await Promise.all([world?.close(), composition.dispose(), store.close()]);
+/** The file is written only if it would change, and only once the new text has been verified and replayed. */
+async function update(services: SessionServices, file: string, options: ReplayOptions): Promise<Replay> {
+  if (!isPathName(file)) {
+    const advice = `Export it first: verbatim export ${file} -o session.jsonl`;
+    throw new VerbatimError('usage', `--update rewrites an exported file, and never a session of the store. ${advice}`);
   }
-}
+  const exported = await loadExport(file);
+  const family = toFamily(services, exported, exported.sessions);
+  const before = await compareRequests(services, family, options);
+  const tools: Partial<ToolRun> = options.runTools ? await runRecordedCalls(services, family, options) : {};
+  const { calls, newResults = [] } = tools;
+  if (tools.divergence) throw doesNotFit(tools.divergence);
 
-function createStepSources(
-  composition: Composition,
-  plan: ReplayPlan,
-  { cacheKey, pluginCodecs }: Recording,
-  options: ReplayOptions,
-): StepSources {
-  const { rows, defaults } = composition.config;
-  const todaysDefaults: StepSources['todaysDefaults'] = {
-    cacheKey,
-    permissions: defaults.permissions,
-    defaultsFor: (model) => defaultsFor(defaults, model),
-  };
-  return {
-    scope: composition.scope,
-    rows,
-    isRerun: plan.isRerun,
-    todaysDefaults: plan.rebuildsModelOptions ? todaysDefaults : undefined,
-    rebuildsHeader: Boolean(options.current),
-    rebuildsTools: plan.rebuildsTools,
-    appendSystem: options.appendSystem,
-    pluginCodecs: [...listPluginCodecs(composition.scope), ...pluginCodecs],
-  };
-}
+  const accepted = before.divergence ?? newResults[0]?.divergence;
+  if (!accepted) return { ...before, calls, accepted: null };
 
-/** Returns the source of the last turn's loop. Throws, before anything is played, if any turn's loop is missing. */
-function findLoopSource(sources: StepSources, { configs }: Recording): Source {
-  const loops = configs.map(({ plugins }) => chooseLoop(sources, plugins));
-  return pluginSource(loops.at(-1) ?? { plugin: builtInProvider(loop).id });
-}
-
-/** Throws, before anything is played, if a request was made with a codec that is not to be had. */
-function checkCodecs({ pluginCodecs }: StepSources, { turns }: Recording): void {
-  const codecs = [...BUILT_IN_CODECS, ...pluginCodecs];
-  const used = turns.flatMap(({ steps }) => steps).map(({ header }) => header?.codec);
-  const missing = used.find((codec) => codec && !findCodec(codecs, codec));
-  if (!missing) return;
-
-  const fault = `The session used the codec ${missing.id} ${missing.version}, which this release lacks.`;
-  throw new VerbatimError('unavailable', `${fault} If a plugin supplies it, give that to the replay, as with --patch.`);
-}
-
-/** Plays the recording into a new log in the given store. */
-async function play(
-  services: LogServices,
-  { session, source, turns }: Recording,
-  sources: StepSources,
-  world: World,
-): Promise<Mismatch | undefined> {
-  const log = await LogWriter.open(services, session);
-  log.append({ type: 'session/created', source: 'core', data: { parent: null, depth: 0, origin: null } });
-
-  const player = new Player(
-    {
-      secrets: services.secrets,
-      ambient: services.ambient,
-      log,
-      sources,
-      worldAt: (cwd) => movedWorld(world, cwd),
-      readBlob: (ref) => readBlob(source, session, ref),
-    },
-    turns,
-  );
-  try {
-    return await player.play();
-  } finally {
-    await log.close();
+  const rewritten = await rewriteExport(services, { ...family, exported, newResults }, options);
+  const after = await compareRequests(services, toFamily(services, rewritten.exported, exported.sessions), options);
+  if (after.divergence) {
+    const { request, session, source } = after.divergence;
+    const problem = `Request ${request} of session ${session} is different in each replay, because of ${source}.`;
+    throw new VerbatimError('unavailable', `${problem} No recording can match it, so the file is as it was.`);
   }
+  saveExport(file, rewritten.text);
+  return { ...after, calls, accepted };
 }

@@ -14,7 +14,7 @@ import { loadPluginCodecs, type OpenUserPlugins, openNoPlugins } from '../config
 import type { Defaults } from '../config/layers/schema.js';
 import { findSession, listFamily, listSessions, type SessionInfo } from '../core/log/catalog.js';
 import { withPluginCodecs } from '../core/log/plugin-codecs.js';
-import { foldLog } from '../core/log/read-log.js';
+import { readEvents } from '../core/log/read-log.js';
 import { SYSTEM_AMBIENT } from '../core/log/system-ambient.js';
 import { withCopiesRemoved } from '../delegation/isolation/clean-up.js';
 import { VerbatimError } from '../events/errors.js';
@@ -149,12 +149,6 @@ async function exportAs(store: Store, session: string, { format, files }: { form
   if (format !== 'markdown') return exportSessions(store, await listFamily(store, session), { files });
   if (files) throw new VerbatimError('usage', 'A Markdown transcript cannot hold files. Export them as JSON Lines.');
   return markdownTranscript(session, await readEvents(store, session));
-}
-
-async function readEvents(store: Store, session: string): Promise<Event[]> {
-  const events: Event[] = [];
-  await foldLog(store, session, { visit: (event) => events.push(event) });
-  return events;
 }
 
 async function compareRequests(store: LogSource, session: string, n: number, m: number): ReturnType<Archive['diff']> {

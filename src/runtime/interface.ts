@@ -7,6 +7,7 @@ import type { TurnResult } from '../core/turn/open-turn.js';
 import type { EvalOptions, Evaluation } from '../eval/evaluate.js';
 import type { Environment } from '../platform/home.js';
 import type { Replay, ReplayOptions } from '../replay/replay.js';
+import type { ReplaySuite } from '../replay/suite.js';
 import type { Ambient } from '../seams/ambient.js';
 import type { SessionOptions } from '../session/options.js';
 import type { Session } from '../session/session.js';
@@ -37,6 +38,8 @@ export interface Runtime extends Omit<Archive, 'fork'>, FileMethods, ExperimentM
   open(options?: SessionOptions): Promise<Session>;
   /** Leaves input in the mailbox of a session, whoever has it open. A repeated `id` is delivered once. */
   send(session: string, text: string, options?: { kind?: InputKind; id?: string }): Promise<void>;
+  /** Replays each of these sessions, exports and folders of exports. One that cannot be replayed is a result too. */
+  replay(sessions: readonly string[], options?: ReplayOptions): Promise<ReplaySuite>;
   /** Runs a session and its descendants again on what they recorded. A name with a dot or a slash is that of an export. */
   replay(session: string, options?: ReplayOptions): Promise<Replay>;
   /** The composition that a session with these options would have, and which layer set each value. It starts no plugin. */

@@ -1,16 +1,13 @@
-import { loadExport } from '../archive/export-file.js';
 import { openUserPlugins } from '../config/composition/user-plugins.js';
 import { type ReportOptions, reportConfig } from '../config/report/report.js';
-import { listFamily } from '../core/log/catalog.js';
 import { evaluate } from '../eval/evaluate.js';
-import { type ReplayOptions, replay } from '../replay/replay.js';
-import type { Store } from '../seams/store.js';
 import type { SessionServices } from '../session/services.js';
 import { createArchive } from './archive.js';
 import { experimentMethods } from './experiment-methods.js';
 import { fileMethods } from './file-methods.js';
 import type { Runtime, RuntimeOptions } from './interface.js';
 import { listModels } from './models.js';
+import { replayMethod } from './replay-method.js';
 import { sendMail } from './send-mail.js';
 import { sessionMethods } from './session-methods.js';
 import { type SessionRunner, startSessionRunner } from './session-runner.js';
@@ -52,8 +49,8 @@ export async function startRuntime(options: RuntimeOptions): Promise<RuntimeInte
     ...fileMethods(runner),
     ...experimentMethods(runner),
     send: async (session, text, mail) => sendMail({ ...services, store: liveStore() }, session, text, mail),
-    replay: (session, replayOptions = {}) => replayByName(services, liveStore, session, replayOptions),
     tap: taps.open.bind(taps),
+    replay: replayMethod(runner),
     config,
     async models(provider, modelsOptions) {
       liveStore();
@@ -65,13 +62,4 @@ export async function startRuntime(options: RuntimeOptions): Promise<RuntimeInte
     [Symbol.asyncDispose]: dispose,
   };
   return { runtime, services, open };
-}
-
-/** No session id has a dot or a slash, so a name with one is the path of an export. */
-async function replayByName(services: SessionServices, store: () => Store, name: string, options: ReplayOptions) {
-  if (/[./\\]/.test(name)) {
-    const exported = await loadExport(name);
-    return replay(services, exported, exported.sessions, options);
-  }
-  return replay(services, store(), await listFamily(store(), name), options);
 }

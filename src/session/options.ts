@@ -34,6 +34,8 @@ export interface SessionOptions extends SettingsChange, PluginOptions, Listeners
   onlyPrompted?: boolean;
   /** @internal The depth and limits that an agent in another process sets. The default is in `$VERBATIM_LIMITS`. */
   nesting?: Nesting;
+  /** @internal The folder whose project config, with its trust, holds in place of the workspace's. */
+  projectFolder?: string;
   /** @internal Gives the world as tools see it, which in an editor has the unsaved changes. */
   worldForTools?(world: World): World;
 }
@@ -48,6 +50,7 @@ const NOT_SETTINGS: Record<Exclude<keyof SessionOptions, keyof SettingsChange>, 
   trustProject: true,
   onlyPrompted: true,
   nesting: true,
+  projectFolder: true,
   worldForTools: true,
   plugins: true,
   tools: true,

@@ -4,6 +4,7 @@ import { pluginContract } from './contracts/plugin.js';
 import { storeContract } from './contracts/store.js';
 import { worldContract } from './contracts/world.js';
 
+export { type RecordedRun, type RecordedRunOptions, runRecorded } from './recorded/run-recorded.js';
 export type { ScriptedReply } from './script.js';
 export { type ScriptedModel, startScriptedModel } from './scripted-model.js';
 

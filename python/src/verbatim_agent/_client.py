@@ -10,7 +10,7 @@ from . import shapes
 from ._declared import StrPath
 from ._errors import VerbatimError
 from ._jobs import Jobs
-from ._options import Composition, RunOptions, Settings, known, words
+from ._options import Composition, ReplayOptions, RunOptions, Settings, known, words
 from ._process import Process
 from ._tap import Tap, serve
 from ._turn import Turn
@@ -88,14 +88,16 @@ class Verbatim:
         """Checks a session and its descendants, or with no argument the whole store."""
         return cast(shapes.Verification, self._json("verify", {"all": session is None}, *_optional(session)))
 
-    def replay(
-        self, session: StrPath, *, current: bool = False, cwd: StrPath | None = None, **options: Unpack[Composition]
-    ) -> shapes.Replay:
+    def replay(self, session: StrPath, **options: Unpack[ReplayOptions]) -> shapes.Replay:
         """Whether a session, or the export at a path, would send the same bytes again."""
-        # The command tells a path from an id by a dot or a slash.
-        name = session if isinstance(session, str) else os.path.abspath(session)
-        flags = {"current": current, "cwd": cwd, **known(options, Composition)}
-        return cast(shapes.Replay, self._json("replay", flags, name))
+        if _is_path(session) and os.path.isdir(session):
+            raise VerbatimError("usage", f"{os.fspath(session)} is a folder. Give it to replay_all.")
+        return cast(shapes.Replay, self._json("replay", _replay_flags(options), _replay_name(session)))
+
+    def replay_all(self, *sessions: StrPath, **options: Unpack[ReplayOptions]) -> shapes.ReplaySuite:
+        """Replays sessions, exports and folders of exports. One that cannot be replayed is a result too."""
+        flags = {**_replay_flags(options), "summary": True}
+        return cast(shapes.ReplaySuite, self._json("replay", flags, *map(_replay_name, sessions)))
 
     def why(self, session: str, text: str, *, ignore_case: bool = False) -> shapes.Why:
         """Each place that holds a text, and the requests that showed it."""
@@ -237,6 +239,22 @@ def _run_flags(options: RunOptions) -> dict[str, object]:
     flags["from_program"] = True
     flags["no_commands"] = not flags.pop("commands", None)
     return flags
+
+
+def _is_path(session: StrPath) -> bool:
+    """The command tells a path from an id by a dot or a slash."""
+    return not isinstance(session, str) or any(mark in session for mark in "./")
+
+
+def _replay_name(session: StrPath) -> str:
+    return session if isinstance(session, str) else os.path.abspath(session)
+
+
+def _replay_flags(options: ReplayOptions) -> dict[str, object]:
+    """A replay inherits no rule and no mask, so an empty list of them has nothing to take back."""
+    flags = known(options, ReplayOptions)
+    inherited = Composition.__annotations__
+    return {name: value for name, value in flags.items() if name in inherited or value not in ([], (), False)}
 
 
 def _as_json(entry: Mapping[str, object]) -> bytes:

@@ -16,6 +16,24 @@ class Composition(CompositionSettings, total=False):
     append_system: str | None
 
 
+class ReplayOptions(Composition, total=False):
+    """The flags of `verbatim replay`. Those after `run_tools` need it."""
+
+    current: bool | None
+    cwd: StrPath | None
+    update: bool | None
+    junit: StrPath | None
+    run_tools: bool | None
+    mask: Sequence[str] | None
+    skip_tool: Sequence[str] | None
+    sandbox: Literal["read-only", "workspace-write", "off"] | None
+    network: bool | None
+    writable: Sequence[StrPath] | None
+    allow: Sequence[str] | None
+    deny: Sequence[str] | None
+    pass_env: Sequence[str] | None
+
+
 class Settings(TurnSettings, total=False):
     """The flags of `verbatim resume`."""
 

@@ -17,6 +17,7 @@ __all__ = [
     "Models",
     "Removal",
     "Replay",
+    "ReplaySuite",
     "Request",
     "Result",
     "Session",
@@ -158,18 +159,38 @@ class Diff(TypedDict):
     changes: list[_LoggedChange]
 
 
+class _DivergedCall(TypedDict):
+    id: str
+    tool: str
+
+
 class _Divergence(TypedDict):
     session: str
     request: int
     source: str
     diff: str
     changes: list[_Change]
+    call: NotRequired[_DivergedCall]
+    path: NotRequired[str]
 
 
 class Replay(TypedDict):
     ok: bool
     requests: int
     divergence: _Divergence | None
+    calls: NotRequired[int]
+    accepted: NotRequired[_Divergence | None]
+
+
+class _ReplayResult(Replay):
+    name: str
+    seconds: float
+    error: NotRequired[_Problem]
+
+
+class ReplaySuite(TypedDict):
+    ok: bool
+    results: list[_ReplayResult]
 
 
 class _Link(TypedDict):

@@ -54,6 +54,13 @@ export async function foldLog(store: ReadableLogs, session: string, options: Fol
   return folded;
 }
 
+/** Reads all of a session's events. A fork's begin with those that it inherits. */
+export async function readEvents(store: ReadableLogs, session: string): Promise<Event[]> {
+  const events: Event[] = [];
+  await foldLog(store, session, { visit: (event) => events.push(event) });
+  return events;
+}
+
 function raise(error: Error): never {
   throw error;
 }

@@ -112,7 +112,7 @@ export class IsolatedCopy {
 }
 
 /** Git, and the sandbox, would otherwise take a repository around Verbatim's home for that of a copy which has none. */
-function hideOuterRepository({ path }: CopyFolder): void {
+export function hideOuterRepository({ path }: CopyFolder): void {
   const isInRepository = pathsFromRoot(dirname(path)).some((folder) => existsSync(join(folder, '.git')));
   if (isInRepository) writeFileSync(join(path, '.git'), 'gitdir: none\n');
 }

@@ -39,12 +39,13 @@ export async function startPlugins(opening: Opening, requested: RequestedSetting
 async function compose({ services, options, cleanup }: Opening, { current, change }: RequestedSettings) {
   const { configLoader } = services;
   const choice = choiceOf(current, change);
-  const trusted = configLoader.filesTrustedForRun(choice, options.trustProject);
+  const cwd = options.projectFolder ?? choice.cwd;
+  const trusted = configLoader.filesTrustedForRun({ cwd }, options.trustProject);
   const optionLayers = layersFromOptions(options);
   const layerLoaderFor = (selection: Selection) =>
-    configLoader.layerLoader({ ...selection, cwd: choice.cwd, trusted, optionLayers });
+    configLoader.layerLoader({ ...selection, cwd, trusted, optionLayers });
 
-  const composition = await configLoader.openComposition(layerLoaderFor(choice), { cwd: choice.cwd, trusted });
+  const composition = await configLoader.openComposition(layerLoaderFor(choice), { cwd, trusted });
   cleanup.add('plugins', () => composition.dispose());
   return { composition, layerLoaderFor };
 }
