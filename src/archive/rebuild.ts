@@ -11,6 +11,7 @@ import { StoredBodyReader } from '../projections/questions/stored-body.js';
 import { planRequest } from '../projections/selectors/request-plan.js';
 import type { Attempt } from '../seams/loop.js';
 import type { LogSource } from '../seams/store.js';
+import { findRequestNumber, type RequestNumber } from './request-number.js';
 
 /** One past request, with its body. */
 export interface RebuiltRequest {
@@ -36,7 +37,12 @@ interface LoggedRequest {
 }
 
 /** Builds one request's body from scratch, and not from the one before as the live builder does. */
-export async function rebuildRequest(store: LogSource, session: string, n: number): Promise<RebuiltRequest> {
+export async function rebuildRequest(
+  store: LogSource,
+  session: string,
+  wanted: RequestNumber,
+): Promise<RebuiltRequest> {
+  const n = wanted === 'last' ? await findRequestNumber(store, session, wanted) : wanted;
   const request = await findRequest(store, session, n);
   const { sent, plan, outcome } = request;
 

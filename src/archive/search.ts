@@ -74,7 +74,7 @@ function conversationText(event: Event): string {
   return texts.join('\n');
 }
 
-function checkedFinder(text: string, ignoreCase?: boolean): Finder {
+export function checkedFinder(text: string, ignoreCase?: boolean): Finder {
   if (typeof text !== 'string' || text.trim() === '' || text.length > MAX_SEARCH_CHARACTERS) {
     throw new VerbatimError('usage', `Give a text to look for, of up to ${MAX_SEARCH_CHARACTERS} characters.`);
   }

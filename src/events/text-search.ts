@@ -16,11 +16,15 @@ const PATTERN_SYNTAX = /[\\^$.*+?()[\]{}|/]/g;
 const LEADING_LONE_SURROGATE = /^\p{Cs}/u;
 const TRAILING_LONE_SURROGATE = /\p{Cs}$/u;
 
+/** Writes a query as a regular expression, in which any white space matches any other. */
+export function searchPattern(query: string): string {
+  const words = query.toWellFormed().normalize().trim().split(/\s+/);
+  return words.map((word) => word.replace(PATTERN_SYNTAX, '\\$&')).join('\\s+');
+}
+
 /** Makes a finder that ignores differences in white space, in how accents are composed, and in terminal colours. */
 export function createFinder(query: string, ignoreCase = false): Finder {
-  const words = query.toWellFormed().normalize().trim().split(/\s+/);
-  const literals = words.map((word) => word.replace(PATTERN_SYNTAX, '\\$&'));
-  const pattern = new RegExp(literals.join('\\s+'), ignoreCase ? 'iu' : 'u');
+  const pattern = new RegExp(searchPattern(query), ignoreCase ? 'iu' : 'u');
   const keepsColours = query.includes(ESCAPE);
 
   return (text) => {

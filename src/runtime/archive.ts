@@ -5,11 +5,13 @@ import { exportSessions } from '../archive/export.js';
 import { forkSession } from '../archive/fork.js';
 import { type RebuiltRequest, rebuildRequest } from '../archive/rebuild.js';
 import { type Removal, removeSession } from '../archive/remove.js';
-import { searchSessions, traceText } from '../archive/search.js';
+import type { RequestNumber } from '../archive/request-number.js';
+import { searchSessions } from '../archive/search.js';
 import { type CacheCauses, type Costs, readCacheReport } from '../archive/spending.js';
 import { markdownTranscript } from '../archive/transcript.js';
 import { readTree } from '../archive/tree.js';
 import { type Verification, verifySessions, verifyStore } from '../archive/verify.js';
+import { explainText, type Why, type WhyOptions } from '../archive/why/why.js';
 import { loadPluginCodecs, type OpenUserPlugins, openNoPlugins } from '../config/composition/user-plugins.js';
 import type { Defaults } from '../config/layers/schema.js';
 import { findSession, listFamily, listSessions, type SessionInfo } from '../core/log/catalog.js';
@@ -43,13 +45,16 @@ export interface Archive {
   /** Reads a session's events. A fork's begin with those that it inherits. */
   log(session: string): Promise<Event[]>;
   /** Builds the body of request `n`, counted from 1, from the events before it. */
-  request(session: string, n: number): Promise<RebuiltRequest>;
+  request(session: string, n: RequestNumber): Promise<RebuiltRequest>;
   /** Checks a session and its descendants, or with no argument the whole store. */
   verify(session?: string): Promise<Verification>;
-  /** Finds each place in a session and its descendants that holds a text, and the requests that showed it. */
-  why(session: string, text: string, options?: { ignoreCase?: boolean }): Promise<{ matches: Match[] }>;
+  /**
+   * Finds each place that holds a text, and the requests that showed it. It looks in a session and its descendants,
+   * or with no session in the whole store.
+   */
+  why(session: string | undefined, text: string, options?: WhyOptions): Promise<Why>;
   /** Lists what changed from request `n` to request `m`. */
-  diff(session: string, n: number, m: number): Promise<{ identical: boolean; changes: Change[] }>;
+  diff(session: string, n: RequestNumber, m: RequestNumber): Promise<{ identical: boolean; changes: Change[] }>;
   /** Sets each request's predicted cache hit beside the reported one, and names the breaks. */
   cache(session: string): Promise<CacheReport>;
   /** Adds up the breaks of the cache by cause, in a session and its descendants, or with no session in the whole store. */
@@ -104,10 +109,8 @@ export function createArchive(store: () => Store, context: ArchiveContext = {}):
       const sessions = await listFamily(store(), session);
       return session === undefined ? verifyStore(store(), logs(), sessions) : verifySessions(logs(), sessions);
     },
-    async why(session, text, { ignoreCase } = {}) {
-      const sessions = await listFamily(store(), session);
-      return { matches: await traceText(logs(), sessions, text, ignoreCase) };
-    },
+    why: async (session, text, options = {}) =>
+      explainText({ store: store(), logs: logs(), env }, session, text, options),
     diff: async (session, n, m) => compareRequests(logs(), await find(session), n, m),
     cache: async (session) => readCacheReport(logs(), await find(session), prices),
     cacheCauses: async (session, options = {}) => sumCacheBreaks(spending(), session, options),
@@ -151,7 +154,12 @@ async function exportAs(store: Store, session: string, { format, files }: { form
   return markdownTranscript(session, await readEvents(store, session));
 }
 
-async function compareRequests(store: LogSource, session: string, n: number, m: number): ReturnType<Archive['diff']> {
+async function compareRequests(
+  store: LogSource,
+  session: string,
+  n: RequestNumber,
+  m: RequestNumber,
+): ReturnType<Archive['diff']> {
   const before = await rebuildRequest(store, session, n);
   const after = await rebuildRequest(store, session, m);
   const identical = before.ok !== null && before.sent.data.sha256 === after.sent.data.sha256;

@@ -2,8 +2,10 @@ import type { FormEvent } from 'react';
 import { Link, useSearchParams } from 'wouter';
 import { formatCount } from '../../src/frontends/views/layout.js';
 import { oneLine } from '../../src/frontends/views/text.js';
+import { describeUnseen, UNSEEN_HEADING } from '../../src/frontends/views/unseen.js';
 import { describeExposure, describeLink, describePlace } from '../../src/frontends/views/why.js';
 import type { Match } from '../../src/projections/questions/provenance.js';
+import type { UnseenFile } from '../../src/projections/questions/unseen.js';
 import { Empty, Loaded } from '../components/feedback.js';
 import { SourceBadge, SourceSection } from '../components/source.js';
 import { MarkedExcerpt } from '../components/text.js';
@@ -17,6 +19,7 @@ const MAX_LINK_WIDTH = 100;
 interface SearchResult {
   count: number;
   matches: Match[];
+  files?: UnseenFile[];
 }
 
 /** The search view, which finds a text in a session and its agents as `verbatim why` does. */
@@ -50,7 +53,14 @@ export function Search({ session: { apiPath, id } }: { session: LiveSession }) {
         </button>
       </form>
       {text ? (
-        <Loaded from={resource}>{(result) => <MatchList result={result} shownSession={id} />}</Loaded>
+        <Loaded from={resource}>
+          {(result) => (
+            <>
+              <MatchList result={result} shownSession={id} />
+              {result.files && <UnseenFiles files={result.files} />}
+            </>
+          )}
+        </Loaded>
       ) : (
         <Empty title="Why did the model see that?">
           This finds a text in the whole session and its agents, with what led to it.
@@ -74,6 +84,22 @@ function MatchList({ result: { count, matches }, shownSession }: { result: Searc
         <MatchSection key={rank} match={match} isInAgent={match.session !== shownSession} />
       ))}
     </>
+  );
+}
+
+function UnseenFiles({ files }: { files: UnseenFile[] }) {
+  return (
+    <section>
+      <h3>{UNSEEN_HEADING}</h3>
+      {files.map((file) => (
+        <p key={file.path}>
+          <code>
+            {file.path}:{file.line}
+          </code>{' '}
+          {describeUnseen(file)}
+        </p>
+      ))}
+    </section>
   );
 }
 

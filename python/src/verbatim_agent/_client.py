@@ -15,6 +15,8 @@ from ._process import Process
 from ._tap import Tap, serve
 from ._turn import Turn
 
+RequestNumber = int | Literal["last"]
+
 
 class Verbatim:
     """Runs the `verbatim` command, one process a call. Threads may share it.
@@ -70,11 +72,11 @@ class Verbatim:
         """The session's events."""
         return cast(list[shapes.Event], self._json("log", {}, session))
 
-    def request(self, session: str, n: int) -> shapes.Request:
+    def request(self, session: str, n: RequestNumber) -> shapes.Request:
         """Request `n`, counted from 1, rebuilt from the log."""
         return cast(shapes.Request, self._json("request", {}, session, n))
 
-    def request_bytes(self, session: str, n: int) -> bytes:
+    def request_bytes(self, session: str, n: RequestNumber) -> bytes:
         """The exact body of request `n`."""
         try:
             return self._jobs.call(words("request", {"raw": True}, session, n), _read_bytes)
@@ -99,11 +101,14 @@ class Verbatim:
         flags = {**_replay_flags(options), "summary": True}
         return cast(shapes.ReplaySuite, self._json("replay", flags, *map(_replay_name, sessions)))
 
-    def why(self, session: str, text: str, *, ignore_case: bool = False) -> shapes.Why:
-        """Each place that holds a text, and the requests that showed it."""
-        return cast(shapes.Why, self._json("why", {"ignore_case": ignore_case}, session, text))
+    def why(
+        self, session: str | None, text: str, *, ignore_case: bool = False, request: RequestNumber | None = None
+    ) -> shapes.Why:
+        """Each place that holds a text, and the requests that showed it. With no session, over the whole store."""
+        flags = {"ignore_case": ignore_case, "request": request}
+        return cast(shapes.Why, self._json("why", flags, *_optional(session), text))
 
-    def diff(self, session: str, n: int, m: int) -> shapes.Diff:
+    def diff(self, session: str, n: RequestNumber, m: RequestNumber) -> shapes.Diff:
         """What changed from request `n` to request `m`."""
         return cast(shapes.Diff, self._json("diff", {}, session, n, m))
 
@@ -111,10 +116,22 @@ class Verbatim:
         """The hits of the prompt cache, and what broke it."""
         return cast(shapes.Cache, self._json("cache", {}, session))
 
-    def cost(self, session: str | None = None, *, since: datetime | str | None = None) -> shapes.Cost:
-        """Of a session and its descendants, or with no argument of the whole store."""
-        when = since.astimezone(UTC).isoformat() if isinstance(since, datetime) else since
-        return cast(shapes.Cost, self._json("cost", {"since": when}, *_optional(session)))
+    def cache_causes(self, session: str | None = None, *, since: datetime | str = "1970-01-01") -> shapes.CacheCauses:
+        """The breaks of the cache by cause: in a session and its descendants, or in the whole store."""
+        return cast(shapes.CacheCauses, self._json("cache", {"since": _moment(since)}, *_optional(session)))
+
+    def cost(
+        self,
+        session: str | None = None,
+        *,
+        since: datetime | str | None = None,
+        by: Literal["project"] | None = None,
+        as_: str | None = None,
+        time_zone: str | None = None,
+    ) -> shapes.Cost:
+        """Of a session and its descendants, or of the whole store. `as_` prices the same tokens at another model."""
+        flags = {"since": _moment(since), "by": by, "as": as_, "time_zone": time_zone}
+        return cast(shapes.Cost, self._json("cost", flags, *_optional(session)))
 
     def tree(self, session: str) -> shapes.Tree:
         """A session and its descendants, each with its status and its own usage."""
@@ -277,6 +294,10 @@ def _encoded(prompt: str) -> bytes:
         return prompt.encode()
     except UnicodeEncodeError as error:
         raise VerbatimError("usage", "The prompt holds a lone surrogate, which UTF-8 cannot carry.") from error
+
+
+def _moment(when: datetime | str | None) -> str | None:
+    return when.astimezone(UTC).isoformat() if isinstance(when, datetime) else when
 
 
 def _optional(word: str | None) -> list[str]:

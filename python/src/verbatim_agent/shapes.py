@@ -211,8 +211,24 @@ class _Match(_Found):
     chain: list[_Link]
 
 
+class _AskedRequest(TypedDict):
+    n: int
+    shown: bool
+
+
+class _UnseenFile(TypedDict):
+    path: str
+    line: int
+    reason: Literal["never-read", "other-part", "instructions"]
+    seq: NotRequired[int]
+    detail: NotRequired[str]
+    isNewer: bool
+
+
 class Why(TypedDict):
     matches: list[_Match]
+    request: NotRequired[_AskedRequest]
+    files: NotRequired[list[_UnseenFile]]
 
 
 class _CacheUse(TypedDict):

@@ -15,7 +15,7 @@ export const ATTACH_FLAG = ['--attach <image>', 'show the model an image with th
 /** The help for a value that names a session. */
 export const SESSION = 'an id, a unique prefix of one, or "last"';
 /** The help for a value that names a request. */
-export const REQUEST_NUMBER = "a request's number, from 1";
+export const REQUEST_NUMBER = `a request's number, from 1, or "last"`;
 
 /** Makes the parser for a number that the schema accepts. Its error quotes the schema's description. */
 export function numberParser(schema: z.ZodType): (text: string) => number {
@@ -36,6 +36,8 @@ export function parsePort(text: string): number {
 export function orWord<Word extends string>(word: Word, parse: (text: string) => number) {
   return (text: string): Word | number => readChoice(text, [word]) ?? parse(text);
 }
+
+export const parseRequestNumber = orWord('last', parsePositive);
 
 /** The parser of a flag that may be repeated. */
 export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];

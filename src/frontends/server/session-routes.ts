@@ -99,8 +99,8 @@ function addReportRoutes(routes: SessionRoutes, { runtime, overviews }: OpenSess
   routes.get('/tree', async (context) => context.json(await runtime.tree(context.var.id)));
 
   routes.get('/why', async (context) => {
-    const { matches } = await runtime.why(context.var.id, context.req.query('text') ?? '', { ignoreCase: true });
-    return context.json({ count: matches.length, matches: matches.slice(0, MAX_MATCHES) });
+    const { matches, files } = await runtime.why(context.var.id, context.req.query('text') ?? '', { ignoreCase: true });
+    return context.json({ count: matches.length, matches: matches.slice(0, MAX_MATCHES), files });
   });
 }
 

@@ -4,6 +4,7 @@ import { cacheLines } from '../views/cache.js';
 import { costLines } from '../views/cost.js';
 import { styled, table } from '../views/layout.js';
 import { treeLines } from '../views/tree.js';
+import { unseenFileLines } from '../views/unseen.js';
 import { whyLines } from '../views/why.js';
 import type { CommandInfo, CurrentSession } from './current-session.js';
 import type { Display } from './display.js';
@@ -134,9 +135,10 @@ async function publish({ sessions, display, current: { id } }: TerminalApp, text
 }
 
 async function showWhy({ sessions, display, current: { id } }: TerminalApp, text: string): Promise<void> {
-  const { matches } = await sessions.runtime.why(id, text, { ignoreCase: true });
+  const { matches, files = [] } = await sessions.runtime.why(id, text, { ignoreCase: true });
   if (matches.length === 0) display.printNote('The log does not hold that text.');
   else display.print(whyLines(id, matches, MAX_MATCHES, 'which "verbatim why" shows'));
+  if (files.length > 0) display.print(unseenFileLines(files));
 }
 
 async function showCache({ sessions, display, current }: TerminalApp): Promise<void> {

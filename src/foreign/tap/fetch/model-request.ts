@@ -6,7 +6,7 @@ export type Fetch = typeof globalThis.fetch;
 export interface ModelRequest {
   protocol: Protocol;
   request: Request;
-  body: Buffer;
+  body: Buffer<ArrayBuffer>;
 }
 
 /** Reads the arguments of `fetch`. Those of a request that is not for a model are left as they are. */

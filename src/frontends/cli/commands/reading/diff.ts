@@ -1,7 +1,8 @@
 import type { Change } from '../../../../archive/difference.js';
+import type { RequestNumber } from '../../../../archive/request-number.js';
 import { type Line, styled } from '../../../views/layout.js';
 import { oneLine } from '../../../views/text.js';
-import { JSON_FLAG, type JsonFlag, parsePositive, REQUEST_NUMBER, SESSION } from '../../arguments.js';
+import { JSON_FLAG, type JsonFlag, parseRequestNumber, REQUEST_NUMBER, SESSION } from '../../arguments.js';
 import type { CommandDefinition } from '../../command.js';
 import { printJson, show } from '../../output/terminal.js';
 import { withArchive } from '../../with-archive.js';
@@ -15,13 +16,13 @@ export const diffCommand: CommandDefinition = {
   declare: (command) =>
     command
       .argument('<session>', SESSION)
-      .argument('<n>', REQUEST_NUMBER, parsePositive)
-      .argument('<m>', REQUEST_NUMBER, parsePositive)
+      .argument('<n>', REQUEST_NUMBER, parseRequestNumber)
+      .argument('<m>', REQUEST_NUMBER, parseRequestNumber)
       .option(...JSON_FLAG),
   action: showDiff,
 };
 
-function showDiff(session: string, from: number, to: number, { json }: JsonFlag): Promise<number> {
+function showDiff(session: string, from: RequestNumber, to: RequestNumber, { json }: JsonFlag): Promise<number> {
   return withArchive(async (archive) => {
     const { identical, changes } = await archive.diff(session, from, to);
     if (json) printJson({ identical, changes });

@@ -1,5 +1,6 @@
 import { Option } from 'commander';
 import type { RebuiltRequest } from '../../../../archive/rebuild.js';
+import type { RequestNumber } from '../../../../archive/request-number.js';
 import { tokensBySource } from '../../../../codecs/pieces.js';
 import { findSession } from '../../../../core/log/catalog.js';
 import { readBlob } from '../../../../core/log/read-log.js';
@@ -8,7 +9,7 @@ import type { Store } from '../../../../seams/store.js';
 import { describeBlock, describeTokens } from '../../../views/describe.js';
 import { bar, formatCount, headerRow, type Line, numberCell, percent, styled, table } from '../../../views/layout.js';
 import { oneLine } from '../../../views/text.js';
-import { JSON_FLAG, type JsonFlag, parsePositive, REQUEST_NUMBER, SESSION } from '../../arguments.js';
+import { JSON_FLAG, type JsonFlag, parseRequestNumber, REQUEST_NUMBER, SESSION } from '../../arguments.js';
 import type { CommandDefinition } from '../../command.js';
 import { print, printJson, show } from '../../output/terminal.js';
 import { withArchive } from '../../with-archive.js';
@@ -19,7 +20,7 @@ export const requestCommand: CommandDefinition = {
   declare: (command) =>
     command
       .argument('<session>', SESSION)
-      .argument('<n>', REQUEST_NUMBER, parsePositive)
+      .argument('<n>', REQUEST_NUMBER, parseRequestNumber)
       .option(...JSON_FLAG)
       .addOption(new Option('--raw', 'write the exact bytes').conflicts('json'))
       .option('--response', 'show what came back instead'),
@@ -30,7 +31,7 @@ type RequestFlags = JsonFlag & { raw?: boolean; response?: boolean };
 type Piece = RebuiltRequest['pieces'][number];
 type Outcome = NonNullable<RebuiltRequest['outcome']>;
 
-function showRequest(reference: string, n: number, flags: RequestFlags): Promise<number> {
+function showRequest(reference: string, n: RequestNumber, flags: RequestFlags): Promise<number> {
   return withArchive(async (archive, store) => {
     const session = await findSession(store, reference);
     const request = await archive.request(session, n);

@@ -1,36 +1,52 @@
+import type { Why, WhyOptions } from '../../../../archive/why/why.js';
 import { findSession } from '../../../../core/log/catalog.js';
+import { type Line, styled } from '../../../views/layout.js';
+import { unseenFileLines } from '../../../views/unseen.js';
 import { whyLines } from '../../../views/why.js';
-import { JSON_FLAG, type JsonFlag, SESSION } from '../../arguments.js';
+import { JSON_FLAG, type JsonFlag, parseRequestNumber, SESSION } from '../../arguments.js';
 import type { CommandDefinition } from '../../command.js';
-import { print, printJson, show } from '../../output/terminal.js';
+import { printJson, show } from '../../output/terminal.js';
 import { withArchive } from '../../with-archive.js';
 
 const MAX_SHOWN = 20;
 
 export const whyCommand: CommandDefinition = {
   name: 'why',
-  description: 'show where the model saw a text, and what led to it',
+  description: 'show where the model saw a text and what led to it, or why it did not see it',
   declare: (command) =>
     command
-      .argument('<session>', SESSION)
-      .argument('<text>', 'as you would type it; put -- before one that begins with a dash')
+      .usage('[options] [session] <text>')
+      .argument('<session>', `${SESSION}; leave it out to search the whole store`)
+      .argument('[text]', 'as you would type it; put -- before one that begins with a dash')
       .option(...JSON_FLAG)
       .option('-i, --ignore-case', 'find it in any case')
+      .option('--request <n>', 'say whether this request showed it; "last" is the latest', parseRequestNumber)
       .option('--all', `show every place, and not only the first ${MAX_SHOWN}`),
   action: why,
 };
 
-type WhyFlags = JsonFlag & { all?: boolean; ignoreCase?: boolean };
+type WhyFlags = JsonFlag & WhyOptions & { all?: boolean };
 
-function why(session: string, text: string, { json, all, ignoreCase }: WhyFlags): Promise<number> {
-  const limit = all ? Infinity : MAX_SHOWN;
-  const advice = ignoreCase ? '' : ' --ignore-case finds it in any case.';
+function why(first: string, second: string | undefined, flags: WhyFlags): Promise<number> {
+  const reference = second === undefined ? undefined : first;
+  const text = second ?? first;
 
   return withArchive(async (archive, store) => {
-    const { matches } = await archive.why(session, text, { ignoreCase });
-    if (json) printJson({ matches });
-    else if (matches.length > 0) show(whyLines(await findSession(store, session), matches, limit, 'which --all shows'));
-    else print(`The log does not hold that text.${advice}`);
-    return matches.length > 0 ? 0 : 1;
+    const answer = await archive.why(reference, text, flags);
+    if (flags.json) printJson(answer);
+    else show(answerLines(reference ? await findSession(store, reference) : '', answer, flags));
+    return (answer.request?.shown ?? answer.matches.length > 0) ? 0 : 1;
   });
+}
+
+function answerLines(session: string, { matches, request, files }: Why, { all, ignoreCase }: WhyFlags): Line[] {
+  const advice = ignoreCase ? '' : ' --ignore-case finds it in any case.';
+  const inLog =
+    matches.length > 0
+      ? whyLines(session, matches, all ? Infinity : MAX_SHOWN, 'which --all shows')
+      : [`The log does not hold that text.${advice}`];
+
+  const inFiles = files ? ['', ...unseenFileLines(files)] : [];
+  const verdict = request && `Request ${request.n} ${request.shown ? 'showed' : 'did not show'} it.`;
+  return [...inLog, ...inFiles, ...(verdict ? ['', styled('bold', verdict)] : [])];
 }

@@ -1,0 +1,16 @@
+import { foldLog } from '../core/log/read-log.js';
+import { VerbatimError } from '../events/errors.js';
+import type { LogSource } from '../seams/store.js';
+
+/** A request's number, counted from 1, or `last`. */
+export type RequestNumber = number | 'last';
+
+/** Gives the number that the user means, if the session has made that request. */
+export async function findRequestNumber(logs: LogSource, session: string, wanted: RequestNumber): Promise<number> {
+  const { state } = await foldLog(logs, session, { visit: (_event, { requests }) => requests.count === wanted });
+  const { count } = state.requests;
+  if (count > 0 && (wanted === 'last' || wanted === count)) return count;
+
+  const missing = wanted === 'last' ? 'request' : `request ${wanted}`;
+  throw new VerbatimError('not_found', `Session ${session} has no ${missing}; it has made ${count}.`);
+}
