@@ -32,6 +32,10 @@ def test_the_reports_on_a_session(verbatim: Verbatim, model: ScriptedModel, sess
     assert [found["cause"] for found in shaped(verbatim.cache(session), shapes.Cache)["breaks"]] == ["system"]
     assert shaped(verbatim.cost(session), shapes.Cost)["total"]["usd"] == 0.008
     assert verbatim.cost(since=datetime.now() + timedelta(days=1))["total"]["requests"] == 0
+    profile = shaped(verbatim.context(session, by="tool", series=True), shapes.Context)
+    assert sum(row["tokens"] for row in profile["rows"]) == profile["total"]["tokens"] > 0
+    assert shaped(verbatim.context(session, request="last"), shapes.Context)["request"]["n"] == 3
+    assert verbatim.context(since=datetime.now() + timedelta(days=1))["rows"] == []
     assert [child["depth"] for child in shaped(verbatim.tree(session), shapes.Tree)["children"]] == [1]
 
 

@@ -14,6 +14,9 @@ export const SKETCHES: Codec[] = [
   sketch('imported', { sendsReasoning: true, cachesToolsFirst: false }),
 ];
 
+/** Stands in for a plugin's codec that is not to be had, where a report needs only to know what a request showed. */
+export const UNKNOWN_CODEC = sketch('unknown', { sendsReasoning: false, cachesToolsFirst: false });
+
 function sketch(id: string, traits: { sendsReasoning: boolean; cachesToolsFirst: boolean }): Codec {
   return {
     id,

@@ -1,5 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { ContextReport } from '../archive/context.js';
 import { type Change, diffRequests } from '../archive/difference.js';
 import { exportSessions } from '../archive/export.js';
 import { forkSession } from '../archive/fork.js';
@@ -33,6 +34,7 @@ import type { Ambient } from '../seams/ambient.js';
 import type { Projection } from '../seams/projection.js';
 import type { LogSource, Store } from '../seams/store.js';
 import { importWithPlugins, projectSession } from './archive-plugins.js';
+import { type ContextOptions, profileContext } from './context-method.js';
 import { type CostOptions, type PeriodOptions, sumCacheBreaks, sumCosts } from './spending-methods.js';
 
 /** What can be done with a store and no open session. A `session` is an id, a unique prefix of one, or `last`. */
@@ -61,6 +63,8 @@ export interface Archive {
   cacheCauses(session?: string, options?: PeriodOptions): Promise<CacheCauses>;
   /** Sums the cost of a session and its descendants, or with no session of the whole store. */
   cost(session?: string, options?: CostOptions): Promise<Costs>;
+  /** Says what the input of a request, a session with its descendants or the whole store was spent on. */
+  context(session?: string, options?: ContextOptions): Promise<ContextReport>;
   /** Gives a session and its descendants, each with its status and its own usage. */
   tree(session: string): Promise<TreeReport>;
   /** Gives the state of a projection, or of the one with this name, that a plugin of this runtime adds. */
@@ -115,6 +119,7 @@ export function createArchive(store: () => Store, context: ArchiveContext = {}):
     cache: async (session) => readCacheReport(logs(), await find(session), prices),
     cacheCauses: async (session, options = {}) => sumCacheBreaks(spending(), session, options),
     cost: async (session, options = {}) => sumCosts(spending(), session, options),
+    context: async (session, options = {}) => profileContext(spending(), session, options),
     tree: async (session) => readTree(store(), await find(session), prices),
     project: async (session, projection) => projectSession(openPlugins, store(), await find(session), projection),
     fork: async (session, { at } = {}) => ({ session: await forkSession(store(), ambient, await find(session), at) }),

@@ -133,6 +133,20 @@ class Verbatim:
         flags = {"since": _moment(since), "by": by, "as": as_, "time_zone": time_zone}
         return cast(shapes.Cost, self._json("cost", flags, *_optional(session)))
 
+    def context(
+        self,
+        session: str | None = None,
+        *,
+        by: Literal["source", "tool", "file", "project"] | None = None,
+        request: int | Literal["last"] | None = None,
+        since: datetime | str | None = None,
+        series: bool = False,
+    ) -> shapes.Context:
+        """What the input of a request, of a session and its descendants, or of the whole store was spent on."""
+        when = since.astimezone(UTC).isoformat() if isinstance(since, datetime) else since
+        flags = {"by": by, "request": request, "since": when, "series": series}
+        return cast(shapes.Context, self._json("context", flags, *_optional(session)))
+
     def tree(self, session: str) -> shapes.Tree:
         """A session and its descendants, each with its status and its own usage."""
         return cast(shapes.Tree, self._json("tree", {}, session))

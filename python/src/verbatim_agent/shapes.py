@@ -8,6 +8,7 @@ __all__ = [
     "Blame",
     "BlamedLine",
     "Cache",
+    "Context",
     "Cost",
     "Diff",
     "Event",
@@ -331,6 +332,113 @@ class Cost(_Spending):
     days: list[_Group]
     rows: list[_Row]
     projects: NotRequired[list[_Group]]
+    problems: list[str]
+
+
+class _Paid(TypedDict):
+    """Billed input. `usd` is None when a price is unknown, and `knownUsd` is the part that has one."""
+
+    tokens: int
+    cachedTokens: int
+    usd: float | None
+    knownUsd: float
+
+
+class _EventPlace(TypedDict):
+    session: str
+    seq: int
+
+
+class _ContextRow(_Paid):
+    key: str
+    events: list[_EventPlace]
+
+
+class _ContextItem(_Paid, _EventPlace):
+    kind: str
+    source: str
+    name: NotRequired[str]
+    tool: NotRequired[str]
+    file: NotRequired[str]
+    isImage: NotRequired[bool]
+    isRead: NotRequired[bool]
+    firstRequest: int | None
+    isFirstRequestLeftOut: NotRequired[bool]
+    requests: int
+
+
+class _UnusedTools(TypedDict):
+    kind: Literal["unused-tools"]
+    server: str
+    tools: list[str]
+    isServerUsed: bool
+    tokens: int
+    usd: float | None
+    events: list[_EventPlace]
+
+
+class _RepeatedReads(TypedDict):
+    kind: Literal["repeated-reads"]
+    file: str
+    reads: int
+    repetitions: int
+    tokens: int
+    usd: float | None
+    events: list[_EventPlace]
+
+
+class _HourCacheAdvice(TypedDict):
+    kind: Literal["hour-cache"]
+    pauses: int
+    savedUsd: float
+    extraUsd: float
+    usd: float
+
+
+class _ProfiledRequest(TypedDict):
+    session: str
+    n: int
+    isCounted: bool
+
+
+class _ContextPoint(TypedDict):
+    """`stack` has the tokens of each of the series' `sources`, in that order."""
+
+    request: int
+    seq: int
+    time: str
+    isStep: bool
+    tokens: int
+    cachedTokens: int
+    usd: float | None
+    stack: list[int]
+
+
+class _Compaction(TypedDict):
+    seq: int
+    time: str
+    afterRequest: int
+
+
+class _ContextSeries(TypedDict):
+    sources: list[str]
+    points: list[_ContextPoint]
+    breaks: list[_Break]
+    compactions: list[_Compaction]
+
+
+class Context(TypedDict):
+    """The rows add up to the total. The sums are incomplete if there are `problems`."""
+
+    by: Literal["source", "tool", "file", "project"]
+    total: _Paid
+    requests: int
+    rows: list[_ContextRow]
+    items: list[_ContextItem]
+    advice: list[_UnusedTools | _RepeatedReads | _HourCacheAdvice]
+    isEstimate: bool
+    request: NotRequired[_ProfiledRequest]
+    series: NotRequired[_ContextSeries]
     problems: list[str]
 
 

@@ -42,7 +42,7 @@ const PROVIDER_RULES = new Map<string, Partial<CacheRules>>([
 ]);
 
 /** The rules by which its provider keeps a prompt. */
-export function cacheRules({ header, isKeptForHour }: Prompt): CacheRules {
+export function cacheRules({ header, isKeptForHour }: PromptTiming): CacheRules {
   const rules = { ...DEFAULT_RULES, ...PROVIDER_RULES.get(header.route.provider) };
   return isKeptForHour ? { ...rules, lifetimeMinutes: HOUR_LIFETIME_MINUTES } : rules;
 }
@@ -67,8 +67,12 @@ export interface Prompt {
   isKeptForHour?: boolean;
 }
 
+/** Where and when a prompt was sent, and how long it is kept. */
+export type PromptTiming = Omit<Prompt, 'units'>;
+
 /** The pause between two requests. */
-export const minutesBetween = (earlier: Prompt, later: Prompt): number => (later.time - earlier.time) / 60_000;
+export const minutesBetween = (earlier: PromptTiming, later: PromptTiming): number =>
+  (later.time - earlier.time) / 60_000;
 
 /** The tokens that the provider counted for a prompt of so many units. */
 interface Count {

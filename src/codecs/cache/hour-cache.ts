@@ -3,7 +3,7 @@ import type { Price } from '../../events/price.js';
 import { addUsd, costInUsd, NO_USAGE } from '../../events/usage.js';
 import type { Tokens } from '../../events/vocabulary.js';
 import type { ComparedStep } from './breaks.js';
-import { HOUR_LIFETIME_MINUTES, type Prompt, SHORT_LIFETIME_MINUTES } from './cache-model.js';
+import { HOUR_LIFETIME_MINUTES, type PromptTiming, SHORT_LIFETIME_MINUTES } from './cache-model.js';
 
 /** A session's requests to Claude with the one-hour cache, set against the same requests with five minutes. */
 export interface HourCache {
@@ -19,6 +19,12 @@ export interface HourCache {
   netUsd: number | null;
 }
 
+/** What it takes to judge the pause before a step. */
+type StepAfterPause = Pick<ComparedStep, 'request' | 'pauseMinutes' | 'expectedTokens' | 'rules'> & {
+  /** Anything that says that the step did not only grow. */
+  change: ComparedStep['change'] | boolean;
+};
+
 /** Adds up what the one-hour cache saves and costs, whichever lifetime each request really had. */
 export class HourCacheTally {
   #isUsed: boolean | undefined;
@@ -27,7 +33,7 @@ export class HourCacheTally {
   #extraUsd: number | null = 0;
 
   /** Takes an answered request. `step` sets it beside the step before, if there is one. */
-  add(prompt: Prompt, { usage, price }: Bill, step: ComparedStep | undefined): void {
+  add(prompt: PromptTiming, { usage, price }: Bill, step: StepAfterPause | undefined): void {
     const hasChoice = prompt.isKeptForHour || /claude/i.test(prompt.header.route.model);
     if (!hasChoice || !usage || usage.cacheRead + usage.cacheWrite === 0) return;
     this.#isUsed = prompt.isKeptForHour === true;
@@ -52,7 +58,7 @@ export class HourCacheTally {
  * `bridged` is what the one-hour cache keeps over the pause before a step, and the short one loses. `rewritten` is the
  * part of the step's real writes that the one-hour cache would have made unnecessary.
  */
-function tokensOverPause(usage: Tokens, step: ComparedStep | undefined): { bridged: number; rewritten: number } {
+function tokensOverPause(usage: Tokens, step: StepAfterPause | undefined): { bridged: number; rewritten: number } {
   const isInReach = step && step.pauseMinutes > SHORT_LIFETIME_MINUTES && step.pauseMinutes <= HOUR_LIFETIME_MINUTES;
   if (!isInReach) return { bridged: 0, rewritten: 0 };
   if (step.rules.lifetimeMinutes === HOUR_LIFETIME_MINUTES) return { bridged: usage.cacheRead, rewritten: 0 };

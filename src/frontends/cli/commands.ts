@@ -11,6 +11,7 @@ import { undoCommand } from './commands/managing/undo.js';
 import { blameCommand } from './commands/reading/blame.js';
 import { cacheCommand } from './commands/reading/cache.js';
 import { changesCommand } from './commands/reading/changes.js';
+import { contextCommand } from './commands/reading/context.js';
 import { costCommand } from './commands/reading/cost.js';
 import { diffCommand } from './commands/reading/diff.js';
 import { logCommand } from './commands/reading/log.js';
@@ -59,6 +60,7 @@ export const COMMANDS: CommandDefinition[] = [
   experimentsCommand,
   cacheCommand,
   costCommand,
+  contextCommand,
   treeCommand,
   verifyCommand,
   replayCommand,

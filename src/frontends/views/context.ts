@@ -1,0 +1,157 @@
+import { counted } from '../../events/texts.js';
+import { addPaid, NOTHING_PAID, type Paid } from '../../projections/context/paid.js';
+import type { ContextItem, ContextProfile } from '../../projections/context/profile.js';
+import type { ContextSeries } from '../../projections/context/series.js';
+import { adviceLines } from './context-advice.js';
+import { costCell, describeCost, dollars } from './describe.js';
+import { bar, formatCount, headerRow, type Line, numberCell, percent, styled, table } from './layout.js';
+import { oneLine } from './text.js';
+
+/** A profile, with what the archive may add to it. */
+interface ShownProfile extends ContextProfile {
+  request?: { n: number; isCounted: boolean };
+  series?: ContextSeries;
+}
+
+interface ContextDisplay {
+  since?: Date;
+  showsAllRows?: boolean;
+}
+
+const MAX_ROWS = 15;
+const MAX_ITEMS = 8;
+const MAX_POINTS = 30;
+const MAX_KEY_WIDTH = 60;
+
+const ESTIMATE_NOTE =
+  'Imported sessions are estimated from their transcripts. The totals are as billed, and what a transcript lacks has its own row.';
+
+/** Lays a profile out: the total, the dearest read, the rows, the dearest single things, and the advice. */
+export function contextLines(profile: ShownProfile, { since, showsAllRows = false }: ContextDisplay = {}): Line[] {
+  const period = since ? ` since ${since.toISOString().slice(0, 16)}Z` : '';
+  if (profile.rows.length === 0) return [`No input has been billed${period}.`];
+
+  const blocks = [
+    [totalLine(profile, period), ...dearestReadLines(profile)],
+    rowTable(profile, showsAllRows),
+    itemTable(profile),
+    profile.series ? seriesTable(profile.series, showsAllRows) : [],
+    adviceLines(profile.advice),
+    profile.isEstimate ? [styled('dim', ESTIMATE_NOTE)] : [],
+  ];
+  return blocks.filter((block) => block.length > 0).flatMap((block, index) => (index > 0 ? ['', ...block] : block));
+}
+
+/** Names an item as people would, such as `read src/app.ts` or `schema of bash`. */
+export function describeItem({ kind, name, tool, file, source, isImage }: ContextItem): string {
+  const descriptions: Record<ContextItem['kind'], string> = {
+    system: `system prompt${name ? `: ${name}` : ''}`,
+    schema: `schema of ${tool}`,
+    instructions: `instructions ${file ?? ''}`,
+    note: `note: ${name ?? source}`,
+    prompt: 'prompt',
+    summary: 'summary',
+    reasoning: 'reasoning',
+    reply: 'reply',
+    call: `call of ${tool} ${file ?? ''}`,
+    result: `result of ${tool} ${file ?? ''}`,
+    unlogged: `not in the log: ${name}`,
+  };
+  return oneLine(`${isImage ? 'image in ' : ''}${descriptions[kind]}`, MAX_KEY_WIDTH);
+}
+
+const tokensEachTime = ({ tokens, requests }: ContextItem) => formatCount(Math.round(tokens / requests));
+const cachedShare = ({ tokens, cachedTokens }: Paid) => percent(cachedTokens / (tokens || 1));
+
+function totalLine({ total, requests, request }: ShownProfile, period: string): Line {
+  const tokens = formatCount(total.tokens);
+  if (request?.isCounted === false) {
+    return [styled('bold', `Request ${request.n} holds about ${tokens} tokens.`), ' The provider has not counted it.'];
+  }
+
+  const subject = request ? `Request ${request.n}` : `${counted(requests, 'request')}${period}`;
+  const pricedPart =
+    total.usd === null && total.knownUsd > 0 ? ` Those with a price cost ${dollars(total.knownUsd)}.` : '';
+  const bill = `${tokens} input tokens, ${cachedShare(total)} from the cache, ${describeCost(total.usd)}.`;
+  return [styled('bold', `${subject}: ${bill}`), pricedPart];
+}
+
+/** Tells the story of the one read that cost the most, if it was paid for more than once. */
+function dearestReadLines({ items }: ContextProfile): Line[] {
+  const read = items.find(({ isRead, requests }) => isRead && requests > 1);
+  if (!read) return [];
+
+  const laterRequests = read.requests - (read.isFirstRequestLeftOut ? 0 : 1);
+  const story = `entered at request ${read.firstRequest}, and was paid for ${counted(laterRequests, 'more time')}`;
+  return [
+    [
+      styled('yellow', `One read of ${oneLine(read.file ?? '')} ${story}:`),
+      ` ${tokensEachTime(read)} tokens each time, ${read.usd === null ? 'price unknown' : `${dollars(read.usd)} in all`}.`,
+    ],
+  ];
+}
+
+function rowTable({ by, rows, total }: ContextProfile, showsAllRows: boolean): Line[] {
+  const shareOf = (row: Paid) => (total.usd ? row.knownUsd / total.usd : row.tokens / (total.tokens || 1));
+  const cells = (key: Line, row: Paid): Line[] => [
+    key,
+    numberCell(formatCount(row.tokens)),
+    numberCell(cachedShare(row)),
+    numberCell(costCell(row.usd)),
+    numberCell(percent(shareOf(row))),
+    bar(shareOf(row), 'cyan'),
+  ];
+
+  const shown = showsAllRows || rows.length <= MAX_ROWS + 1 ? rows : rows.slice(0, MAX_ROWS);
+  const rest = rows.slice(shown.length);
+  const restKey = styled('dim', `${rest.length} more (--all shows them)`);
+  return table([
+    headerRow(by.toUpperCase(), ' TOKENS', ' CACHED', ' COST', ' SHARE'),
+    ...shown.map((row) => cells(shortKey(row.key), row)),
+    ...(rest.length > 0 ? [cells(restKey, rest.reduce<Paid>(addPaid, NOTHING_PAID))] : []),
+  ]);
+}
+
+/** The end of a long path says more than its start. */
+function shortKey(key: string): string {
+  const characters = [...oneLine(key)];
+  return characters.length > MAX_KEY_WIDTH ? `…${characters.slice(1 - MAX_KEY_WIDTH).join('')}` : characters.join('');
+}
+
+function itemTable({ items }: ContextProfile): Line[] {
+  const shown = items.filter(({ tokens }) => tokens > 0).slice(0, MAX_ITEMS);
+  if (shown.length === 0) return [];
+
+  return table([
+    headerRow('DEAREST THINGS', ' TOKENS', ' PAID', ' COST', ' SINCE REQUEST', 'EVENT'),
+    ...shown.map((item) => [
+      describeItem(item),
+      numberCell(tokensEachTime(item)),
+      numberCell(`×${formatCount(item.requests)}`),
+      numberCell(costCell(item.usd)),
+      numberCell(String(item.firstRequest ?? '–')),
+      styled('dim', `${item.session} ${item.seq}`),
+    ]),
+  ]);
+}
+
+/** A long series keeps evenly spaced requests, its last, and those at which the cache broke. */
+function seriesTable({ points, sources, breaks }: ContextSeries, showsAllRows: boolean): Line[] {
+  const causes = new Map(breaks.map(({ request, cause }) => [request, cause]));
+  const stride = showsAllRows ? 1 : Math.ceil(points.length / MAX_POINTS);
+  const shown = points.filter(
+    ({ request }, index) => index % stride === 0 || index === points.length - 1 || causes.has(request),
+  );
+  const largest = points.reduce((most, { tokens }) => Math.max(most, tokens), 0);
+
+  return table([
+    headerRow(' REQUEST', ' TOKENS', '', 'LARGEST SOURCE'),
+    ...shown.map(({ request, tokens, stack }) => [
+      numberCell(String(request)),
+      numberCell(formatCount(tokens)),
+      bar(tokens / largest),
+      shortKey(sources[stack.indexOf(Math.max(...stack))] ?? ''),
+      causes.has(request) ? styled('red', `◀ ${causes.get(request)}`) : '',
+    ]),
+  ]);
+}
