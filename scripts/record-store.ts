@@ -116,6 +116,25 @@ await session.compact();
 await turn('After a compaction.');
 await session.close();
 
+// Probes are rebuilt from their edits, so each kind of edit is here.
+moves.push({
+  reasoning: 'Twice.',
+  text: 'One.\nTwo.',
+  calls: [1, 2].map((times) => ({ name: 'echo', arguments: { times } })),
+});
+const probed = (await runtime.run('A session\nto probe.', settings)).session;
+const parts = await runtime.parts(probed, 2);
+const idOf = (kind: string) => parts.findLast((part) => part.kind === kind)?.id ?? '';
+const prompt = parts.find(({ source }) => source === 'user')?.id;
+for (const change of [
+  { without: ['tool:nap', idOf('section'), idOf('result'), `${prompt}:1`] },
+  { without: [`${idOf('reply')}:3`, 'reasoning'], replace: { [`${prompt}:2`]: 'Other.', 'tool:echo': 'Say it.' } },
+  { without: [`${idOf('reply')}:2-4`] },
+  { without: parts.map(({ id }) => id), model: 'compatible/other' },
+]) {
+  await runtime.whatif(probed, 2, { ...change, samples: 1 });
+}
+
 // Only the start of the middle one stays, for its fork.
 const middle = (await runtime.run('A session to remove.', settings)).session;
 await runtime.run('Its fork.', { resume: (await runtime.fork(middle)).session });

@@ -1,6 +1,6 @@
 import { type Block, callsOf, imagesOf, type Part, textOf, textParts } from '../events/content.js';
 import type { Edit, EventOf } from '../events/vocabulary.js';
-import type { HeaderEvent, Plan } from './codec.js';
+import type { Codec, HeaderEvent, Plan } from './codec.js';
 import { coversLine, editsByPart, editText, REASONING, removesWhole, STAND_IN } from './edit-text.js';
 import type { Entry, InputEntry, ReplyEntry } from './entry.js';
 import { isBlank } from './frozen/history-rules.js';
@@ -17,8 +17,8 @@ export function editPlan(plan: Plan, edits: readonly Edit[]): Plan {
   return { ...plan, header: editHeader(plan.header, byPart), entries: editHistory(plan, byPart) };
 }
 
-function editHistory({ header, entries }: Plan, byPart: EditsByPart): Entry[] {
-  const edited = entries.map((entry) => editEntry(entry, byPart));
+function editHistory({ codec, header, entries }: Plan, byPart: EditsByPart): Entry[] {
+  const edited = entries.map((entry) => editEntry(entry, byPart, codec));
   const firstEdited = edited.findIndex((entry, index) => entry !== entries[index]);
   if (firstEdited < 0) return entries;
 
@@ -43,13 +43,14 @@ function editHeader(header: HeaderEvent, byPart: EditsByPart): HeaderEvent {
 }
 
 /** Gives the same entry back if no edit touches it. A removed entry is left blank. */
-function editEntry(entry: Entry, byPart: EditsByPart): Entry {
+function editEntry(entry: Entry, byPart: EditsByPart, codec: Codec): Entry {
   const edits = byPart.get(String(entry.tag.seq));
   if (entry.role === 'user') return edits ? { ...entry, content: editContent(entry.content, edits) } : entry;
 
-  const withResults = editResults(entry, byPart);
-  const reply = byPart.has(REASONING) ? withoutReasoning(withResults) : withResults;
-  return edits ? editReply(reply, edits) : reply;
+  const reply = editResults(entry, byPart);
+  // An edited reply no longer follows from the reasoning behind it.
+  if (edits) return withoutReasoning(editReply(reply, edits), codec);
+  return byPart.has(REASONING) ? withoutReasoning(reply, codec) : reply;
 }
 
 /** Images stay unless the whole part is removed or replaced. */
@@ -75,27 +76,32 @@ function editResult(result: Result, edits: Edit[]): Result {
   return { ...result, data: { ...result.data, content, outcome } };
 }
 
-/** Signatures and item ids go too, because they stand for reasoning or are valid only beside it. */
-function withoutReasoning(reply: ReplyEntry): ReplyEntry {
-  const hasReasoning = reply.content.some(({ type, opaque }) => type === 'reasoning' || opaque);
-  if (!hasReasoning) return reply;
-
-  const spoken = reply.content.filter(({ type }) => type !== 'reasoning');
-  return { ...reply, content: spoken.map((block) => ({ ...block, opaque: undefined })) };
-}
-
-/** A call whose line is edited goes, and takes its result along. An edited reply loses the reasoning behind it. */
+/** A call whose line is edited goes, and takes its result along. */
 function editReply(reply: ReplyEntry, edits: Edit[]): ReplyEntry {
   if (removesWhole(edits)) return { ...reply, content: [], results: [] };
 
   const textLines = replyTextLines(reply);
-  const calls = callsOf(withoutReasoning(reply).content);
+  const calls = callsOf(reply.content);
   const isKept = (_: unknown, index: number) => !coversLine(edits, textLines.length + index + 1);
 
   // The empty lines hold the places of the calls, so that a text can replace one.
   const text = editText([...textLines, ...calls.map(() => '')].join('\n'), edits).trimEnd();
   const textBlocks: Block[] = text === '' ? [] : [{ type: 'text', text }];
-  return { ...reply, content: [...textBlocks, ...calls.filter(isKept)], results: reply.results.filter(isKept) };
+  const reasoning = reply.content.filter(({ type }) => type === 'reasoning');
+  const content = [...reasoning, ...textBlocks, ...calls.filter(isKept)];
+  return { ...reply, content, results: reply.results.filter(isKept) };
+}
+
+/** Signatures and item ids go too, because they stand for reasoning or are valid only beside it. */
+function withoutReasoning(reply: ReplyEntry, codec: Codec): ReplyEntry {
+  const hasReasoning = reply.content.some(({ type, opaque }) => type === 'reasoning' || opaque);
+  if (!hasReasoning) return reply;
+
+  // Chat's servers may refuse calls that come back without their reasoning. Only what Claude has signed can go.
+  if (codec.id === 'chat' && reply.results.length > 0) return { ...reply, isRebased: true };
+
+  const spoken = reply.content.filter(({ type }) => type !== 'reasoning');
+  return { ...reply, content: spoken.map((block) => ({ ...block, opaque: undefined })) };
 }
 
 /** Claude's signature on a reply's reasoning holds only while all that came before the reply is unchanged. */

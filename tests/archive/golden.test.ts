@@ -64,6 +64,10 @@ test.each(readdirSync(STORES))('the golden store %s opens whole, verifies, repla
     for (const { type, data } of await runtime.log(id))
       if (type === 'request/sent' && data.sha256)
         rebuilt.push(`${Buffer.from((await runtime.request(id, data.n)).body)}`);
+  for (const { id } of sessions)
+    for (const { session, probes } of await runtime.experiments(id))
+      for (const { request } of probes.flatMap(({ samples }) => samples))
+        rebuilt.push(`${Buffer.from((await runtime.request(session, request)).body)}`);
   const received = readFileSync(join(STORES, name, 'received.jsonl'), 'utf8')
     .trimEnd()
     .split('\n');
