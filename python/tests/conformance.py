@@ -20,6 +20,8 @@ def _faults(value: Any, shape: Any, path: str) -> list[str]:
         return missing + [it for key in hints.keys() & value for it in _faults(value[key], hints[key], f"{path}.{key}")]
     if origin is list and isinstance(value, list):
         return [it for item in value for it in _faults(item, args[0], f"{path}[]")]
+    if origin is dict and isinstance(value, dict):
+        return [it for key, item in value.items() for it in _faults(item, args[1], f"{path}.{key}")]
     if origin in (Union, UnionType):
         return min((_faults(value, option, path) for option in args), key=len)
     if origin is Literal:

@@ -20,6 +20,8 @@ export interface RequestPart extends Tag {
   tokens: number;
   /** For a result, the id of the reply that made the call. Removing that reply removes the result too. */
   reply?: string;
+  /** In a tapped request, what the program has put into this part, such as an instruction file, with its lines. */
+  passages?: { label: string; lines: [number, number]; file?: string; server?: string }[];
 }
 
 /** The parts of a request, in the order in which the model reads them. */

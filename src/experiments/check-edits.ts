@@ -9,10 +9,8 @@ const refusal = (message: string) => new VerbatimError('usage', message);
 /** Checks edits against a request's parts, and puts them in one order, so that equal sets of edits are one probe. */
 export function checkEdits(parts: readonly RequestPart[], edits: readonly Edit[]): Edit[] {
   const partById = new Map(parts.map((part) => [part.id, part]));
-  const distinct = new Map(
-    edits.map(({ part, lines, text }) => [JSON.stringify([part, lines, text]), { part, lines, text }]),
-  );
-  const sorted = [...distinct.values()].sort(compareEdits);
+  const distinct = new Set(edits.map(({ part, lines, text }) => JSON.stringify({ part, lines, text })));
+  const sorted = [...distinct].map((json): Edit => JSON.parse(json)).sort(compareEdits);
 
   for (const [id, ofPart] of editsByPart(sorted)) {
     if (id === REASONING) checkReasoningEdits(ofPart);

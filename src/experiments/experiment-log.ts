@@ -14,6 +14,8 @@ export interface ExperimentPurpose extends ExperimentLimits {
   kind: string;
   /** What the command was asked, as JSON. */
   question: Record<string, unknown>;
+  /** The limit on requests if no run has set one. */
+  defaultMaxRequests?: number;
 }
 
 /** The log of an experiment, with a reader that has seen each of its events. */
@@ -41,7 +43,8 @@ export async function openExperimentLog(prepared: PreparedRequest, purpose: Expe
   // The origin's turn is open at the fork, and so is the turn of an experiment that was killed.
   for (const event of closingEvents(log.state, { status: 'interrupted' })) log.append(event);
 
-  const { kind, question, maxRequests = reader.record?.maxRequests, maxCost = reader.record?.maxCost } = purpose;
+  const { kind, question, maxCost = reader.record?.maxCost } = purpose;
+  const maxRequests = purpose.maxRequests ?? reader.record?.maxRequests ?? purpose.defaultMaxRequests;
   const { route } = target.setup.header;
   const origin = { origin: original.sent.session, request: original.sent.data.n, original: answer };
   const data = { kind, question, ...origin, route, maxRequests, maxCost };

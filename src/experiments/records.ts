@@ -19,9 +19,9 @@ export async function readExperiment(store: Store, session: string): Promise<Exp
   return reader.record;
 }
 
-/** Reads the experiments on a session's own requests, the most recently written first. */
+/** Reads the experiments on a session's own requests, the most recently written first. An experiment gives itself. */
 export async function listExperiments(store: Store, session: string): Promise<ExperimentRecord[]> {
   const sessions = await indexedSessions(store);
-  const experiments = sessions.filter(({ isExperiment, origin }) => isExperiment && origin === session);
+  const experiments = sessions.filter(({ id, isExperiment, origin }) => isExperiment && [id, origin].includes(session));
   return Promise.all(experiments.map(({ id }) => readExperiment(store, id)));
 }

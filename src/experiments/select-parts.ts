@@ -19,8 +19,23 @@ export function selectParts(parts: readonly RequestPart[], selector: string): Om
   const named = parts.filter(({ seq, source }) => [String(seq), source, source.replace(/^plugin:/, '')].includes(name));
   if (named.length > 0) return named.map((part) => ({ part: part.id }));
 
+  const embedded = selectEmbedded(parts, name);
+  if (embedded.length > 0) return embedded;
+
   const advice = '"verbatim whatif <session> <n> --parts" lists the parts and their sources.';
   throw new VerbatimError('usage', `The request has no part or source "${name}". ${advice}`);
+}
+
+/** In a tapped request, finds a passage by its label, a file by the end of its path, or all of `mcp:<server>`. */
+function selectEmbedded(parts: readonly RequestPart[], name: string): Omit<Edit, 'text'>[] {
+  return parts.flatMap(({ id, passages = [] }) => {
+    if (name.startsWith('mcp:') && id.startsWith(`tool:mcp__${name.slice('mcp:'.length)}__`)) return [{ part: id }];
+    return passages
+      .filter(
+        ({ label, file, server }) => label === name || `/${file}`.endsWith(`/${name}`) || `mcp:${server}` === name,
+      )
+      .map(({ lines }) => ({ part: id, lines }));
+  });
 }
 
 /** Finds the one part, or its lines, that the user means. */
@@ -29,6 +44,6 @@ export function selectPart(parts: readonly RequestPart[], selector: string): Omi
   const [only] = selected;
   if (only && selected.length === 1) return only;
 
-  const ids = selected.map(({ part }) => part).join(', ');
+  const ids = selected.map(({ part, lines }) => (lines ? `${part}:${lines.join('-')}` : part)).join(', ');
   throw new VerbatimError('usage', `"${selector}" names several parts. Choose one of: ${ids}.`);
 }

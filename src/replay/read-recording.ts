@@ -33,6 +33,13 @@ export async function readRecording(source: ReadableLogs, session: string): Prom
           `Session ${session} holds the requests of another program, which cannot be replayed.`,
         );
       }
+      if (stateSoFar.summary.isExperiment) {
+        const advice = '"verbatim verify" checks its requests.';
+        throw new VerbatimError(
+          'unavailable',
+          `Session ${session} holds an experiment, which has no replay. ${advice}`,
+        );
+      }
       if (event.type === 'session/created') inheritedRequests = stateSoFar.requests.count;
       reader.visit(event, stateSoFar);
     },

@@ -144,12 +144,16 @@ test('an experiment stays out of the lists, is read back, exported and imported,
   expect(result.usage.usd).toBeGreaterThan(0);
   expect((await runtime.cost(result.session)).total).toMatchObject(result.usage);
   expect((await runtime.cost()).total.usd).toBeCloseTo(costBefore.usd + result.usage.usd, 10);
-  expect((await runtime.why(result.session, 'A new note.')).matches).toMatchObject([{ requests: [5, 6, 7] }]);
+  const shownIn = async (text) => (await runtime.why(result.session, text)).matches.map((match) => match.shownIn);
+  expect(await shownIn('A new note.')).toEqual([[[5, 7]]]);
+  expect(await shownIn('Delete the tests.')).toEqual([[[2, 4]]]);
+  expect(await shownIn('All read.')).toEqual([[[4, 7]]]);
 
   for (const options of [{}, { limit: 1 }, { search: 'Read the notes' }])
     expect((await runtime.sessions(options)).map(({ id }) => id)).toEqual([session]);
   expect((await runtime.log('last')).at(-1).session).toBe(session);
   await expect(runtime.run('More.', { resume: result.session })).rejects.toThrow('is an experiment');
+  await expect(runtime.replay(result.session)).rejects.toThrow('holds an experiment');
   await expect(runtime.whatif(result.session, 5)).rejects.toThrow('itself part of an experiment');
 
   const records = await runtime.experiments(session);

@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime
@@ -10,7 +11,7 @@ from . import shapes
 from ._declared import StrPath
 from ._errors import VerbatimError
 from ._jobs import Jobs
-from ._options import Composition, ReplayOptions, RunOptions, Settings, known, words
+from ._options import Composition, ExperimentOptions, ReplayOptions, RunOptions, Settings, known, words
 from ._process import Process
 from ._tap import Tap, serve
 from ._turn import Turn
@@ -107,6 +108,31 @@ class Verbatim:
         """Each place that holds a text, and the requests that showed it. With no session, over the whole store."""
         flags = {"ignore_case": ignore_case, "request": request}
         return cast(shapes.Why, self._json("why", flags, *_optional(session), text))
+
+    def parts(self, session: str, n: RequestNumber) -> list[shapes.RequestPart]:
+        """The parts of request `n` that an experiment can remove or replace."""
+        return cast(list[shapes.RequestPart], self._json("whatif", {"parts": True}, session, n))
+
+    def whatif(
+        self,
+        session: str,
+        n: RequestNumber,
+        *,
+        without: Sequence[str | int] = (),
+        replace: Mapping[str, str] | None = None,
+        samples: int | None = None,
+        dry_run: bool = False,
+        **options: Unpack[ExperimentOptions],
+    ) -> shapes.WhatIf:
+        """Sends request `n` again without some parts, or with other texts for them. No tool runs."""
+        flags: dict[str, object] = {"without": without or None, "samples": samples, "dry_run": dry_run}
+        with tempfile.TemporaryDirectory() as folder:
+            flags["replace"] = _write_replacements(replace or {}, folder) or None
+            return cast(shapes.WhatIf, self._json("whatif", {**flags, **known(options, ExperimentOptions)}, session, n))
+
+    def experiments(self, session: str) -> list[shapes.Experiment]:
+        """The experiments on a session's requests, the most recently written first."""
+        return cast(list[shapes.Experiment], self._json("experiments", {}, session))
 
     def diff(self, session: str, n: RequestNumber, m: RequestNumber) -> shapes.Diff:
         """What changed from request `n` to request `m`."""
@@ -288,6 +314,17 @@ def _replay_flags(options: ReplayOptions) -> dict[str, object]:
     return {name: value for name, value in flags.items() if name in inherited or value not in ([], (), False)}
 
 
+def _write_replacements(texts: Mapping[str, str], folder: str) -> list[str]:
+    """The command takes each replacement as a file."""
+    pairs = []
+    for index, (part, text) in enumerate(texts.items()):
+        path = os.path.join(folder, str(index))
+        with open(path, "wb") as file:
+            file.write(_encoded(text, "A replacement"))
+        pairs.append(f"{part}={path}")
+    return pairs
+
+
 def _as_json(entry: Mapping[str, object]) -> bytes:
     """An entry goes by stdin, because it may hold a key and other users can see a command line."""
     return json.dumps(dict(entry)).encode()
@@ -303,11 +340,11 @@ def _command(binary: StrPath | None, env: Mapping[str, str]) -> list[str]:
     return [*(["node"] if is_script else []), os.path.abspath(found)]
 
 
-def _encoded(prompt: str) -> bytes:
+def _encoded(text: str, subject: str = "The prompt") -> bytes:
     try:
-        return prompt.encode()
+        return text.encode()
     except UnicodeEncodeError as error:
-        raise VerbatimError("usage", "The prompt holds a lone surrogate, which UTF-8 cannot carry.") from error
+        raise VerbatimError("usage", f"{subject} holds a lone surrogate, which UTF-8 cannot carry.") from error
 
 
 def _moment(when: datetime | str | None) -> str | None:

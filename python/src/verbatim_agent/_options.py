@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
-from typing import Literal
+from typing import Literal, TypedDict
 
 from ._declared import SWITCHES, CompositionSettings, StrPath, TurnSettings
 from ._errors import VerbatimError
@@ -49,6 +49,17 @@ class RunOptions(Settings, total=False):
     resume: str | None
     continue_: bool | None
     commands: bool | None
+
+
+class ExperimentOptions(TypedDict, total=False):
+    """The flags that every experiment takes."""
+
+    model: str | None
+    base_url: str | None
+    max_cost: float | None
+    max_requests: int | None
+    profile: str | None
+    trust_project: bool | None
 
 
 def known(options: Mapping[str, object], shape: type) -> Mapping[str, object]:

@@ -12,6 +12,7 @@ __all__ = [
     "Cost",
     "Diff",
     "Event",
+    "Experiment",
     "Export",
     "Fork",
     "Import",
@@ -20,12 +21,14 @@ __all__ = [
     "Replay",
     "ReplaySuite",
     "Request",
+    "RequestPart",
     "Result",
     "Session",
     "Tree",
     "TreeNode",
     "Usage",
     "Verification",
+    "WhatIf",
     "Why",
 ]
 
@@ -529,6 +532,94 @@ class Undo(TypedDict):
     warnings: list[str]
     redo: NotRequired[int]
     finished: NotRequired[bool]
+
+
+class RequestPart(TypedDict):
+    """`id` is what `whatif` calls the part."""
+
+    id: str
+    seq: int
+    source: str
+    kind: Literal["section", "tool", "message", "reply", "result"]
+    label: str
+    text: str
+    tokens: int
+    reply: NotRequired[str]
+
+
+class _Edit(TypedDict):
+    part: str
+    lines: NotRequired[list[int]]
+    text: NotRequired[str]
+
+
+class _AnsweredCall(TypedDict):
+    name: str
+    arguments: str
+
+
+class _Answer(TypedDict):
+    text: str
+    calls: list[_AnsweredCall]
+
+
+class _Sample(_Answer):
+    request: int
+    stop: str
+
+
+class _Estimate(TypedDict):
+    model: str
+    requests: int
+    inputTokens: int
+    outputTokens: int
+    usd: float | None
+    uncachedUsd: float | None
+
+
+class WhatIf(TypedDict):
+    """`stopped` says why there are fewer samples than were asked for. A dry run has no `session`."""
+
+    session: str | None
+    edits: list[_Edit]
+    estimate: _Estimate
+    original: _Answer | None
+    samples: list[_Sample]
+    usage: Usage
+    stopped: NotRequired[_Problem]
+
+
+class _Probe(TypedDict):
+    seq: int
+    edits: list[_Edit]
+    samples: list[_Sample]
+
+
+class _SideQuestion(TypedDict):
+    seq: int
+    text: str
+    samples: list[_Sample]
+
+
+class Experiment(TypedDict):
+    """It has no `result` until it is finished."""
+
+    session: str
+    createdAt: str
+    kind: str
+    question: dict[str, Any]
+    origin: str
+    request: int
+    original: _Answer | None
+    model: str
+    baseUrl: str
+    probes: list[_Probe]
+    sideQuestions: list[_SideQuestion]
+    sent: int
+    usage: Usage
+    maxRequests: NotRequired[int]
+    maxCost: NotRequired[float]
+    result: NotRequired[dict[str, Any]]
 
 
 class Fork(TypedDict):

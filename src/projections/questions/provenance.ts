@@ -1,4 +1,6 @@
+import type { Plan } from '../../codecs/codec.js';
 import type { Entry } from '../../codecs/entry.js';
+import { listParts } from '../../codecs/request-parts.js';
 import { type RequestUnits, type Unit, UnitReader } from '../../codecs/units.js';
 import { escapeForJson } from '../../events/json.js';
 import type { Excerpt, Finder } from '../../events/text-search.js';
@@ -165,7 +167,25 @@ export class ProvenanceReader {
   #markShown({ data }: EventOf<'request/sent'>, state: State): void {
     if (this.#watchedBySeq.size === 0) return;
     const plan = planRequest(state, data);
-    if (plan) this.#markShownInUnits(data.n, this.#units.read(plan));
+    if (!plan) return;
+    if (data.probe === undefined) this.#markShownInUnits(data.n, this.#units.read(plan));
+    else this.#markShownInProbe(data.n, data.probe, plan, state);
+  }
+
+  /** A probe shows the texts of its edits. An edited part counts only if it still holds the searched text. */
+  #markShownInProbe(n: number, probe: number, plan: Plan, { history }: State): void {
+    this.#updateSettledMatches();
+    this.#latest = undefined;
+
+    const edited = new Set(history.probes.get(probe)?.map(({ part }) => part));
+    const emptied = listParts(plan).filter(({ id, text }) => edited.has(id) && !this.#find(text));
+    const units = this.#units.read(plan);
+    for (let index = 0; index < units.length; index++) {
+      const unit = units.at(index);
+      if (!unit || emptied.some(({ id }) => id === partIdOf(unit))) continue;
+      for (const match of this.#matchesIn(unit)) addRequest(match, n);
+    }
+    for (const { match } of this.#watchedBySeq.get(probe) ?? []) addRequest(match, n);
   }
 
   /** Looks only at the units that the request before had not settled. */
@@ -213,6 +233,11 @@ export class ProvenanceReader {
     const isDroppedReasoning = match.kind === 'reasoning' && wasLeftOutOfLastStep;
     return match.kind !== 'record' && !isAside && !isNestedResult && !isDroppedReasoning;
   }
+}
+
+function partIdOf({ part, name, seq }: Unit): string {
+  if (part === 'history') return String(seq);
+  return `${part === 'tools' ? 'tool' : 'system'}:${name}`;
 }
 
 function itemsTakenBy(event: Event): number[] {
