@@ -1,15 +1,17 @@
 import type { ReadableLogs } from '../core/log/plugin-codecs.js';
 import { foldLog } from '../core/log/read-log.js';
-import { hasErrorCode, VerbatimError } from '../events/errors.js';
+import { hasErrorCode } from '../events/errors.js';
 import { type Prices, totalInputTokens } from '../events/usage.js';
 import { type Event, isOutcome } from '../events/vocabulary.js';
 import { type ContextProfile, type Grouping, ProfileBuilder } from '../projections/context/profile.js';
 import { ContextReader } from '../projections/context/reader.js';
 import { type ContextSeries, SeriesReader } from '../projections/context/series.js';
+import type { OutcomeEvent } from '../projections/session/requests.js';
 import type { State } from '../projections/session/state.js';
 import type { FigureFilter } from '../seams/figure-table.js';
 import type { Store } from '../seams/store.js';
 import { openFigures } from './figures/open-figures.js';
+import { findRequestNumber, type RequestNumber } from './request-number.js';
 import { describeSessions } from './session-labels.js';
 
 /** What the input of some requests was spent on. */
@@ -55,18 +57,20 @@ export async function profileSessions(
 export async function profileRequest(
   { store, logs, prices }: ContextSources,
   session: string,
-  request: number | 'last',
+  request: RequestNumber,
   by: Grouping,
 ): Promise<ContextReport> {
-  const { n, isCounted } = await findRequest(logs, session, request);
-  const isWanted = (event: Event) => isOutcome(event) && event.data.request === n;
+  const n = await findRequestNumber(logs, session, request);
+  const isItsOutcome = (event: Event): event is OutcomeEvent => isOutcome(event) && event.data.request === n;
 
-  const reader = new ContextReader(session, { prices, isCharged: isWanted });
+  const reader = new ContextReader(session, { prices, isCharged: isItsOutcome });
+  let isCounted = false;
   await foldLog(logs, session, {
     visit(event, state) {
-      reader.visit(event, state);
-      if (isCounted) return isWanted(event);
-      return event.type === 'request/sent' && event.data.n === n;
+      const isLast = isItsOutcome(event);
+      isCounted = isLast && hasCountedInput(event);
+      if (!isLast || isCounted) reader.visit(event, state);
+      return isLast;
     },
   });
   if (!isCounted) reader.estimate(n);
@@ -85,23 +89,8 @@ export async function readSeries({ logs, prices }: ContextSources, session: stri
   return reader.series;
 }
 
-/** Gives the number of a request, and says whether the provider has counted its input. */
-async function findRequest(logs: ReadableLogs, session: string, request: number | 'last') {
-  const counted = new Set<number>();
-  const { state } = await foldLog(logs, session, {
-    visit(event) {
-      if (!isOutcome(event)) return false;
-      const { usage } = event.data;
-      if (usage && totalInputTokens(usage) > 0) counted.add(event.data.request);
-      return event.data.request === request;
-    },
-  });
-
-  const { count } = state.requests;
-  const n = request === 'last' ? count : request;
-  if (count === 0) throw new VerbatimError('not_found', `Session ${session} has made no request.`);
-  if (n > count) throw new VerbatimError('not_found', `Session ${session} has no request ${n}. Its last is ${count}.`);
-  return { n, isCounted: counted.has(n) };
+function hasCountedInput({ data: { usage } }: OutcomeEvent): boolean {
+  return usage !== undefined && totalInputTokens(usage) > 0;
 }
 
 /** Gives what is wrong with the log, if anything is. */

@@ -5,6 +5,7 @@ import {
   profileSessions,
   readSeries,
 } from '../archive/context.js';
+import type { RequestNumber } from '../archive/request-number.js';
 import { findSession, listFamily } from '../core/log/catalog.js';
 import { VerbatimError } from '../events/errors.js';
 import { GROUPINGS, type Grouping } from '../projections/context/profile.js';
@@ -15,7 +16,7 @@ export interface ContextOptions extends PeriodOptions {
   /** What the rows are. The default is `source`. */
   by?: Grouping;
   /** Profiles only this request of the session. */
-  request?: number | 'last';
+  request?: RequestNumber;
   /** Adds the context of each of the session's requests, stacked by source. */
   series?: boolean;
 }

@@ -164,7 +164,7 @@ class Verbatim:
         session: str | None = None,
         *,
         by: Literal["source", "tool", "file", "project"] | None = None,
-        request: int | Literal["last"] | None = None,
+        request: RequestNumber | None = None,
         since: datetime | str | None = None,
         series: bool = False,
     ) -> shapes.Context:

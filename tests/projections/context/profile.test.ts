@@ -116,7 +116,7 @@ test('a request that was refused is estimated, and wrong options are named', asy
   expect(refused).toMatchObject({ request: { isCounted: false }, total: { usd: null } });
   expect(refused.rows[0]).toMatchObject({ key: 'user', tokens: expect.closeTo(10_116, -1) });
 
-  await expect(runtime.context('last', { request: 2 })).rejects.toThrow(/has no request 2\. Its last is 1\./);
+  await expect(runtime.context('last', { request: 2 })).rejects.toThrow(/has no request 2; it has made 1\./);
   await expect(runtime.context('last', { request: 0 })).rejects.toThrow(/whole number above 0/);
   await expect(runtime.context(undefined, { request: 1 })).rejects.toThrow(/Name the session/);
   await expect(runtime.context('last', { request: 1, since: new Date() })).rejects.toThrow(/not both/);

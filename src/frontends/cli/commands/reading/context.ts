@@ -1,7 +1,7 @@
 import { GROUPINGS } from '../../../../projections/context/profile.js';
 import type { ContextOptions } from '../../../../runtime/context-method.js';
 import { contextLines } from '../../../views/context.js';
-import { choiceOption, JSON_FLAG, type JsonFlag, orWord, parsePositive, SESSION } from '../../arguments.js';
+import { choiceOption, JSON_FLAG, type JsonFlag, parseRequestNumber, SESSION } from '../../arguments.js';
 import type { CommandDefinition } from '../../command.js';
 import { reportProblems } from '../../output/problems.js';
 import { printJson, show } from '../../output/terminal.js';
@@ -17,7 +17,7 @@ export const contextCommand: CommandDefinition = {
       .argument('[session]', `${SESSION} (default: all)`)
       .option(...JSON_FLAG)
       .addOption(choiceOption('--by <rows>', 'what the rows are (default: source)', GROUPINGS))
-      .option('--request <n>', 'only this request of the session, or "last"', orWord('last', parsePositive))
+      .option('--request <n>', 'only this request of the session, or "last"', parseRequestNumber)
       .option('--since <when>', SINCE_HELP, parseSince)
       .option('--series', "add the session's context over time")
       .option('--all', 'show every row of a long table'),
