@@ -104,6 +104,27 @@ export interface Listing {
   hasMail: boolean;
 }
 
+/** A test of a record that a store can make without knowing what the record means. */
+export interface RecordCondition {
+  /** A text that the data holds. `_` stands for any one character, and ASCII letters match in either case. */
+  pattern: string;
+  /** Whether the data must also hold a character that is not ASCII. */
+  isNotAscii?: boolean;
+  /** The types of record that never meet the condition. */
+  exceptTypes: string[];
+}
+
+/** A note that an import has read a file of another program to its end. It outlasts the removal of the sessions. */
+export interface ImportedFile {
+  /** The SHA-256 of the file's path. The path itself would be a trace of a purged session. */
+  pathHash: string;
+  bytes: number;
+  /** Tells whether the file has changed since. */
+  stamp: string;
+  /** The sessions that the file held, each with the number of its ancestors. */
+  sessions: { id: string; depth: number }[];
+}
+
 /** The changes to a session that can be watched. */
 export type WatchTopic = 'events' | 'mail';
 
@@ -168,6 +189,15 @@ export interface Store {
    * A store without this method is polled.
    */
   watch?(topic: WatchTopic, session: string, listener: () => void): () => void;
+  /**
+   * Like `read`, but may leave out the records that meet none of the conditions. It makes a search fast. A store
+   * without it is searched by reading every log.
+   */
+  readMatching?(session: string, after: number, limit: number, conditions: RecordCondition[]): Promise<EventRecord[]>;
+  /** Returns all that `noteImportedFiles` has saved. With a store that lacks the two, each import reads every file. */
+  importedFiles?(): Promise<ImportedFile[]>;
+  /** Saves notes of files, each in place of any earlier one with its `pathHash`. */
+  noteImportedFiles?(files: ImportedFile[]): Promise<void>;
   /** Makes questions about costs fast. A store without it gives the same answers, from folding its logs. */
   readonly figures?: FigureTable;
 }

@@ -11,6 +11,8 @@ import type { Database } from './schema.js';
 
 /** This size keeps an insert under the limit on parameters, and keeps the set of prepared statements small. */
 const ROWS_PER_INSERT = 32;
+/** With `Engine.manyRecords` an insert can have any size, but its rows are copied once more. */
+const MANY_ROWS_PER_INSERT = 512;
 
 /** Stores all of the batches or none of them. */
 export function appendBatches(db: Database, engine: Engine, batches: Batch[]): Promise<void> {
@@ -37,9 +39,10 @@ async function writeBatches(db: Database, engine: Engine, batches: Batch[]): Pro
 }
 
 async function insertRecords(db: Database, engine: Engine, batch: Batch): Promise<'inserted' | 'already-stored'> {
+  const rowsPerInsert = engine.manyRecords ? MANY_ROWS_PER_INSERT : ROWS_PER_INSERT;
   let expectedHead = batch.after;
-  for (let start = 0; start < batch.records.length; start += ROWS_PER_INSERT) {
-    const records = batch.records.slice(start, start + ROWS_PER_INSERT);
+  for (let start = 0; start < batch.records.length; start += rowsPerInsert) {
+    const records = batch.records.slice(start, start + rowsPerInsert);
     const { rows } = await fencedInsert(engine, batch.lease, expectedHead, records).execute(db);
     if (rows.length === 0) {
       await assertAlreadyStored(db, batch);
@@ -52,14 +55,19 @@ async function insertRecords(db: Database, engine: Engine, batch: Batch): Promis
 
 /** Builds an insert that checks the fence and the head itself, and that inserts nothing unless both match. */
 function fencedInsert(engine: Engine, { session, fence }: Lease, head: number, records: EventRecord[]) {
+  const many = records.length > ROWS_PER_INSERT ? engine.manyRecords?.(session, records) : undefined;
+  return sql`insert into events (session, seq, time, type, source, hash, data)
+    select * from (${many ?? valueList(session, records)}) as batch
+    where exists (select 1 from heads where session = ${session} and fence = ${fence} and seq = ${head} ${engine.forUpdate})
+    returning seq`;
+}
+
+function valueList(session: string, records: EventRecord[]) {
   const values = records.map(
     ({ seq, time, type, source, hash, data }) =>
       sql`(${session}, cast(${seq} as integer), ${sql.join([time, type, source, hash, data])})`,
   );
-  return sql`insert into events (session, seq, time, type, source, hash, data)
-    select * from (values ${sql.join(values)}) as batch
-    where exists (select 1 from heads where session = ${session} and fence = ${fence} and seq = ${head} ${engine.forUpdate})
-    returning seq`;
+  return sql`values ${sql.join(values)}`;
 }
 
 /** Finds out why an insert stored nothing. The one harmless cause is that an earlier try had stored the batch. */

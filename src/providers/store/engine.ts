@@ -1,4 +1,5 @@
 import type { QueryExecutorProvider, RawBuilder } from 'kysely';
+import type { EventRecord } from '../../events/record.js';
 
 /** Everything that differs between the SQL databases. Each lock lasts until its transaction ends. */
 export interface Engine {
@@ -10,6 +11,10 @@ export interface Engine {
   listTables: string;
   /** Returns a table with these values in its column `value`. It takes one parameter, however many they are. */
   valuesOf(values: (string | number)[]): RawBuilder<unknown>;
+  /** Returns a test of the column `data` against a pattern of `like`, in either case and with no escapes. */
+  dataIsLike(pattern: string): RawBuilder<unknown>;
+  /** Returns a query for a session's records, however many, if the database has a faster way than a list of values. */
+  manyRecords?(session: string, records: EventRecord[]): RawBuilder<unknown>;
   /** Returns an expression for the time in milliseconds, on a clock that all writers share. */
   now(): RawBuilder<number>;
   /** The clause that ends a `select` and keeps other writers away from the selected rows. */

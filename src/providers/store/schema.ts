@@ -43,6 +43,7 @@ export interface Tables {
   blob_refs: { sha256: string; session: string; seq: number };
   mailbox: { session: string; id: string; position: number; body: string };
   sessions: SessionRow;
+  imported_files: { path_hash: string; note: string };
   figure_totals: FigureTotalsRow;
   figure_requests: { session: string; requests: string };
   figure_keys: { session: string; response: number };

@@ -4,10 +4,12 @@ import type { FigureTable } from '../../seams/figure-table.js';
 import type {
   Batch,
   Beginning,
+  ImportedFile,
   Lease,
   ListFilter,
   Listing,
   Mail,
+  RecordCondition,
   Store,
   Trim,
   TrimChooser,
@@ -16,10 +18,12 @@ import { appendBatches } from './append.js';
 import { readBlob } from './blobs.js';
 import type { Engine } from './engine.js';
 import { SqlFigureTable, trimFigures } from './figures.js';
+import { noteImportedFiles, readImportedFiles } from './imported-files.js';
 import { acquireLease, occupySlot, releaseLease, renewLease, vacateSlot } from './leases.js';
 import { listSessions, restoreSummary } from './listing.js';
 import { restoreLostHeads } from './lost-heads.js';
 import { postMail, readMailbox, removeMail } from './mailbox.js';
+import { readMatching } from './matching.js';
 import type { Database } from './schema.js';
 import { readBeginnings, trimSession } from './trim.js';
 
@@ -79,6 +83,10 @@ export class SqlStore implements ClosableStore {
       .execute();
   }
 
+  readMatching(session: string, after: number, limit: number, conditions: RecordCondition[]): Promise<EventRecord[]> {
+    return readMatching(this.#db, this.#engine, { session, after, limit, conditions });
+  }
+
   blob(sha256: string): Promise<Uint8Array | undefined> {
     return readBlob(this.#db, sha256);
   }
@@ -126,6 +134,14 @@ export class SqlStore implements ClosableStore {
 
   discard(session: string, mail: string[]): Promise<void> {
     return removeMail(this.#db, session, mail);
+  }
+
+  importedFiles(): Promise<ImportedFile[]> {
+    return readImportedFiles(this.#db, this.#engine);
+  }
+
+  noteImportedFiles(files: ImportedFile[]): Promise<void> {
+    return noteImportedFiles(this.#db, this.#engine, files);
   }
 
   close(): Promise<void> {

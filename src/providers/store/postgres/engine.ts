@@ -26,6 +26,7 @@ export const POSTGRES_ENGINE: Engine = {
   ],
   listTables: "select tablename as name from pg_tables where schemaname = 'verbatim'",
   valuesOf: (values) => sql`json_array_elements_text(cast(${JSON.stringify(values)} as json))`,
+  dataIsLike: (pattern) => sql`data ilike ${pattern} escape ''`,
   now: () => sql`cast(extract(epoch from clock_timestamp()) * 1000 as bigint)`,
   forUpdate: sql`for update`,
   lock(db, name) {

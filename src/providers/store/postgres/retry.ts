@@ -3,6 +3,7 @@ import { VerbatimError } from '../../../events/errors.js';
 import { asObject } from '../../../events/fields.js';
 import type { FigureTable } from '../../../seams/figure-table.js';
 import { LEASE_MS, type Store } from '../../../seams/store.js';
+import type { SqlStore } from '../sql-store.js';
 
 /**
  * The SQLSTATEs that another try may not meet again: a lost connection (08), a restart (57P0), a deadlock (40), a
@@ -30,7 +31,7 @@ export async function retryTransient<T>(work: () => Promise<T>): Promise<T> {
 }
 
 /** Makes every method of a store retry. Each method is one transaction, or is otherwise safe to repeat. */
-export function withRetries(store: Store): Store {
+export function withRetries(store: SqlStore): Store {
   return {
     acquire: (session) => retryTransient(() => store.acquire(session)),
     renew: (lease) => retryTransient(() => store.renew(lease)),
@@ -49,7 +50,10 @@ export function withRetries(store: Store): Store {
     post: (session, mail) => retryTransient(() => store.post(session, mail)),
     mailbox: (session) => retryTransient(() => store.mailbox(session)),
     discard: (session, mail) => retryTransient(() => store.discard(session, mail)),
-    figures: store.figures && figuresWithRetries(store.figures),
+    readMatching: (...query) => retryTransient(() => store.readMatching(...query)),
+    importedFiles: () => retryTransient(() => store.importedFiles()),
+    noteImportedFiles: (files) => retryTransient(() => store.noteImportedFiles(files)),
+    figures: figuresWithRetries(store.figures),
   };
 }
 

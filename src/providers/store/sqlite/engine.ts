@@ -3,6 +3,7 @@ import { type QueryExecutorProvider, sql } from 'kysely';
 import { VerbatimError } from '../../../events/errors.js';
 import { LEASE_MS } from '../../../seams/store.js';
 import type { Engine } from '../engine.js';
+import { packedRecords } from './packed-records.js';
 
 const CHECKPOINT_PAUSE_MS = 20;
 
@@ -16,6 +17,8 @@ export const SQLITE_ENGINE: Engine = {
   ],
   listTables: "select name from sqlite_master where type = 'table'",
   valuesOf: (values) => sql`json_each(${JSON.stringify(values)})`,
+  dataIsLike: (pattern) => sql`data like ${pattern}`,
+  manyRecords: packedRecords,
   now: () => sql.val(Date.now()),
   forUpdate: sql``,
   lock: async () => {},
