@@ -70,6 +70,13 @@ def test_what_is_not_there_raises(verbatim: Verbatim, session: str) -> None:
         verbatim.request_bytes(imported, 1)
 
 
+def test_import_with_no_path(env: dict[str, str]) -> None:
+    pi_folder = Path(__file__).parents[2] / "fixtures/imports/pi/agent"
+    with Verbatim(env={**env, "PI_CODING_AGENT_DIR": str(pi_folder)}) as verbatim:
+        assert len(shaped(verbatim.import_(), shapes.Import)["changed"]) == 1
+        assert verbatim.import_()["changed"] == []
+
+
 def test_fork_export_import_and_rm(verbatim: Verbatim, env: dict[str, str], session: str, tmp_path: Path) -> None:
     path = Path("-export")
     assert shaped(verbatim.export(session, path), shapes.Export)["bytes"] == path.stat().st_size

@@ -1,14 +1,11 @@
 import { foldLog, readBlob } from '../core/log/read-log.js';
 import type { BlobRef } from '../events/content.js';
-import { hasErrorCode, VerbatimError } from '../events/errors.js';
+import { VerbatimError } from '../events/errors.js';
 import { parseObject } from '../events/json.js';
 import { createFinder, type Finder } from '../events/text-search.js';
-import { type Event, searchableTexts } from '../events/vocabulary.js';
+import type { Event } from '../events/vocabulary.js';
 import { type BlobText, type Match, ProvenanceReader } from '../projections/questions/provenance.js';
 import type { LogSource } from '../seams/store.js';
-
-/** Where a session's conversation first holds a text. */
-export type FirstMatch = Pick<Match, 'seq' | 'excerpt'>;
 
 const MAX_SEARCH_CHARACTERS = 10_000;
 
@@ -35,45 +32,7 @@ export async function traceText(
   return matchesBySession.flat();
 }
 
-/** Keeps the sessions whose conversation holds a text, in upper or lower case, each with the first place that does. */
-export async function searchSessions<Session extends { id: string }>(
-  store: LogSource,
-  sessions: Session[],
-  text: string,
-): Promise<(Session & { match: FirstMatch })[]> {
-  const find = checkedFinder(text, true);
-  const found = [];
-  for (const session of sessions) {
-    const match = await findFirstMatch(store, session.id, find);
-    if (match) found.push({ ...session, match });
-  }
-  return found;
-}
-
-/** A damaged log is searched as far as it can be read. */
-async function findFirstMatch(store: LogSource, session: string, find: Finder): Promise<FirstMatch | undefined> {
-  let match: FirstMatch | undefined;
-  try {
-    await foldLog(store, session, {
-      visit(event) {
-        const excerpt = find(conversationText(event));
-        if (excerpt) match = { seq: event.seq, excerpt };
-        return match !== undefined;
-      },
-    });
-  } catch (error) {
-    if (!hasErrorCode(error, 'damaged_log')) throw error;
-  }
-  return match;
-}
-
-/** Headers and context are left out, since most sessions have the same. */
-function conversationText(event: Event): string {
-  if (event.type === 'request/header' || event.type === 'context/added') return '';
-  const texts = searchableTexts(event).map(({ text }) => text);
-  return texts.join('\n');
-}
-
+/** Makes a finder for a text that the user has given. */
 export function checkedFinder(text: string, ignoreCase?: boolean): Finder {
   if (typeof text !== 'string' || text.trim() === '' || text.length > MAX_SEARCH_CHARACTERS) {
     throw new VerbatimError('usage', `Give a text to look for, of up to ${MAX_SEARCH_CHARACTERS} characters.`);

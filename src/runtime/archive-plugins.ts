@@ -1,8 +1,9 @@
 import { type OpenUserPlugins, withUserPlugins } from '../config/composition/user-plugins.js';
 import { findProjection, readProjection } from '../core/log/plugin-projections.js';
 import { VerbatimError } from '../events/errors.js';
-import { type Imported, type ImportOptions, importPath } from '../foreign/importers/import-path.js';
+import { type Imported, type ImportOptions, importHomes, importPath } from '../foreign/importers/import-path.js';
 import type { ImportServices } from '../foreign/importers/transcribe.js';
+import type { Environment } from '../platform/home.js';
 import { importers } from '../seams/importer.js';
 import { type Projection, projections } from '../seams/projection.js';
 import type { LogSource } from '../seams/store.js';
@@ -12,12 +13,15 @@ import { checkedImporter } from './checked-importer.js';
 export function importWithPlugins(
   openPlugins: OpenUserPlugins,
   services: ImportServices,
-  path: string,
+  source: { path: string } | { env: Environment },
   options: ImportOptions,
 ): Promise<Imported> {
   return withUserPlugins(openPlugins, async ({ scope, warning }) => {
     const pluginImporters = scope.list(importers).map(checkedImporter);
-    const imported = await importPath(services, path, options, pluginImporters);
+    const imported =
+      'path' in source
+        ? await importPath(services, source.path, options, pluginImporters)
+        : await importHomes(services, source.env, options, pluginImporters);
     return warning ? { ...imported, skipped: [warning, ...imported.skipped] } : imported;
   });
 }

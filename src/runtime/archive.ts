@@ -7,7 +7,7 @@ import { forkSession } from '../archive/fork.js';
 import { type RebuiltRequest, rebuildRequest } from '../archive/rebuild.js';
 import { type Removal, removeSession } from '../archive/remove.js';
 import type { RequestNumber } from '../archive/request-number.js';
-import { searchSessions } from '../archive/search.js';
+import { searchSessions } from '../archive/search-sessions.js';
 import { type CacheCauses, type Costs, readCacheReport } from '../archive/spending.js';
 import { markdownTranscript } from '../archive/transcript.js';
 import { readTree } from '../archive/tree.js';
@@ -24,12 +24,12 @@ import { VerbatimError } from '../events/errors.js';
 import type { Prices } from '../events/usage.js';
 import { type Event, qualifiedModel } from '../events/vocabulary.js';
 import type { Imported, ImportOptions } from '../foreign/importers/import-path.js';
+import { RememberingPriceList } from '../foreign/importers/remembering-price-list.js';
 import { collectSecrets } from '../foreign/secrets.js';
 import { type Environment, recordingFolders, resolveHome } from '../platform/home.js';
 import type { CacheReport } from '../projections/questions/cache.js';
 import type { Match } from '../projections/questions/provenance.js';
 import type { TreeReport } from '../projections/selectors/tree-report.js';
-import { PriceList } from '../providers/model/facts/price-list.js';
 import type { Ambient } from '../seams/ambient.js';
 import type { Projection } from '../seams/projection.js';
 import type { LogSource, Store } from '../seams/store.js';
@@ -78,8 +78,11 @@ export interface Archive {
    * `files` adds the content of changed files, which `changes` and `undo` need, and the model may never have seen.
    */
   export(session: string, options?: { format?: 'jsonl' | 'markdown'; files?: boolean }): Promise<string>;
-  /** Imports an export of Verbatim's, or another program's log or home folder. */
-  import(path: string, options?: ImportOptions): Promise<Imported>;
+  /**
+   * Imports an export of Verbatim's, or another program's log or home folder. With no path, it imports what is new in
+   * the usual homes of all programs that have an importer.
+   */
+  import(path?: string, options?: ImportOptions): Promise<Imported>;
 }
 
 /** Looks prices up in the user's config. */
@@ -126,9 +129,9 @@ export function createArchive(store: () => Store, context: ArchiveContext = {}):
     rm: async (session, { purge = false } = {}) => removeWithCopies(store(), env, session, purge),
     export: async (session, options = {}) => exportAs(store(), await find(session), options),
     async import(path, options = {}) {
-      const priceList = new PriceList(env);
+      const priceList = new RememberingPriceList(env);
       const services = { store: store(), ambient, prices, priceList, secrets: collectSecrets(env) };
-      return importWithPlugins(openPlugins, services, path, options);
+      return importWithPlugins(openPlugins, services, path === undefined ? { env: env ?? {} } : { path }, options);
     },
   };
 }
@@ -138,8 +141,7 @@ async function findSessions(store: Store, search?: string, limit?: number): Retu
   if (!isValidLimit) throw new VerbatimError('usage', '"limit" must be a whole number above 0.');
   if (search === undefined) return listSessions(store, limit);
 
-  const found = await searchSessions(store, await listSessions(store), search);
-  return found.slice(0, limit);
+  return searchSessions(store, await listSessions(store), search, limit);
 }
 
 /** Removes sessions, and the copies of files that they have left in Verbatim's home. */

@@ -1,7 +1,10 @@
 import * as z from 'zod';
 import { describeIssues, messageOf, VerbatimError } from '../events/errors.js';
 import type { Registered } from '../kernel/plugin.js';
-import type { ForeignSession, Importer } from '../seams/importer.js';
+import type { Environment } from '../platform/home.js';
+import type { ForeignItem, ForeignSession, Importer } from '../seams/importer.js';
+
+const paths = z.array(z.string().min(1));
 
 const sessions = z.array(
   z.object({ id: z.string().min(1), parent: z.string().optional(), cwd: z.string(), items: z.function() }),
@@ -35,6 +38,17 @@ export function checkedImporter({ plugin, item: importer }: Registered<Importer>
     if (error) fail(`gave ${what}: ${describeIssues(error.issues)}.`);
   }
 
+  function checkedHomes(env: Environment): string[] {
+    let homes: string[] | undefined;
+    try {
+      homes = importer.homes?.(env);
+    } catch (error) {
+      fail(`failed: ${messageOf(error)}`, error);
+    }
+    check(paths, homes, 'malformed homes');
+    return homes ?? [];
+  }
+
   function checkedSession(session: ForeignSession): ForeignSession {
     const { id, parent, cwd, time, relatedFolder } = session;
     return {
@@ -43,19 +57,23 @@ export function checkedImporter({ plugin, item: importer }: Registered<Importer>
       cwd,
       time,
       relatedFolder,
-      async *items(context) {
-        for await (const next of session.items(context)) {
-          check(item, next, 'a malformed item');
-          yield next;
-        }
-      },
+      inheritedItems: (context) => checkedItems(session.inheritedItems?.(context) ?? []),
+      items: (context) => checkedItems(session.items(context)),
     };
+  }
+
+  async function* checkedItems(items: AsyncIterable<ForeignItem> | ForeignItem[]): AsyncGenerator<ForeignItem> {
+    for await (const next of items) {
+      check(item, next, 'a malformed item');
+      yield next;
+    }
   }
 
   return {
     name,
     title,
     order,
+    homes: importer.homes && checkedHomes,
     async findSessions(file) {
       let found: ForeignSession[] | undefined;
       try {

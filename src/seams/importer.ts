@@ -11,6 +11,11 @@ export interface Importer extends Named {
   title: string;
   /** Importers with a lower order are asked about a file first. The default is 0. */
   order?: number;
+  /**
+   * Gives the folders and files in which the program keeps its logs, for an import with no path. They need not exist.
+   * With this member, a log in a folder is not opened again until it changes, so its sessions must depend on it alone.
+   */
+  homes?(env: Record<string, string | undefined>): string[];
   /** Returns the sessions in a file. It returns undefined for a file of another format, and the next importer is asked. */
   findSessions(file: ForeignFile): Promise<ForeignSession[] | undefined>;
 }

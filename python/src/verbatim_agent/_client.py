@@ -233,9 +233,10 @@ class Verbatim:
         flags = {"output": path, "format": format, "force": force, "files": files}
         return cast(shapes.Export, self._json("export", flags, session))
 
-    def import_(self, path: StrPath) -> shapes.Import:
-        """Adds the sessions of an export, or of another agent's logs."""
-        return cast(shapes.Import, self._json("import", {}, path))
+    def import_(self, path: StrPath | None = None) -> shapes.Import:
+        """Adds the sessions of an export, or of another agent's logs. With no path, it looks in the agents' homes."""
+        paths = [] if path is None else [path]
+        return cast(shapes.Import, self._json("import", {}, *paths))
 
     def tap(
         self,

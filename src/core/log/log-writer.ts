@@ -45,7 +45,6 @@ export class LogWriter {
   readonly #appended = new Subject<Event>();
   readonly #broken = new AbortController();
   readonly #commitMutex = new Mutex();
-  /** The last event that was appended. */
   #head: Head;
   /** How far the store has the session. */
   #stored: { seq: number; summary: Summary };
@@ -97,6 +96,16 @@ export class LogWriter {
   /** Emits each event as it is staged. */
   get appended(): Observable<Event> {
     return this.#appended;
+  }
+
+  /** The last event that was appended. */
+  get head(): Head {
+    return this.#head;
+  }
+
+  /** The events that the next commit will write. */
+  get uncommitted(): readonly Event[] {
+    return this.#staged.events;
   }
 
   /** The store that holds this log, for reading what has been committed. */

@@ -1,32 +1,24 @@
-import type { Dirent } from 'node:fs';
-import { open, readdir, stat } from 'node:fs/promises';
-import { join } from 'node:path';
-import { systemCode } from '../../events/errors.js';
+import { open } from 'node:fs/promises';
 import type { ForeignFile, ForeignSession, Importer } from '../../seams/importer.js';
 import { FirstRecords } from './first-records.js';
+import { hasHomes } from './homes.js';
+import { hasLinesName, type LogFile, type OnPassedOver } from './log-files.js';
 
 const HEAD_BYTES = 4096;
 
 /** Matches the start of a JSON object, or Zstandard's magic number as it reads when decoded as UTF-8. */
 const STARTS_LIKE_JSON_LINES = /^(\s*\{|\(\ufffd\/)/;
-const JSON_LINES_NAME = /\.(jsonl|zstd?)$/;
-const POSSIBLE_LOG_NAME = /\.(jsonl?|zstd?|db)$/;
-/** A link with one of these names probably leads to logs, so the user is told that it was not followed. */
-const LIKELY_LOG_LINK = /^(projects|sessions|agent)$|\.jsonl$/;
-const UNSEARCHED_FOLDERS = ['node_modules', '.git'];
 
 /** A session that an importer has found. */
 export interface FoundSession {
   /** The name of the importer. */
   program: string;
-  path: string;
-  /** The session's share of its file's size, by which progress is measured. */
-  bytes: number;
+  file: LogFile;
+  /** Whether the importer promises that the session holds nothing new while its file stays the same. */
+  followsFile: boolean;
+  sessionsInFile: number;
   session: ForeignSession;
 }
-
-/** Is told of a file or a folder that is not imported, with an error or a sentence that says why. */
-export type OnPassedOver = (path: string, reason: unknown) => void;
 
 /** Reads the start of a file as text. */
 export async function readHead(path: string): Promise<string> {
@@ -42,15 +34,15 @@ export async function readHead(path: string): Promise<string> {
 /** Returns the sessions that the first importer to recognise a file finds in it, or none if the file is not a log. */
 export async function findSessionsInFile(
   importers: Importer[],
-  path: string,
+  logFile: LogFile,
   onPassedOver: OnPassedOver,
 ): Promise<FoundSession[]> {
+  const { path, bytes } = logFile;
   const head = await readHead(path);
-  const { size } = await stat(path);
   const firstRecords = new FirstRecords(path);
   const file: ForeignFile = {
     path,
-    bytes: size,
+    bytes,
     head,
     async *firstRecords() {
       if (STARTS_LIKE_JSON_LINES.test(head)) yield* firstRecords.read();
@@ -62,54 +54,15 @@ export async function findSessionsInFile(
     for (const importer of importers.toSorted((a, b) => (a.order ?? 0) - (b.order ?? 0))) {
       const sessions = await importer.findSessions(file);
       if (!sessions) continue;
-      return sessions.map((session) => ({ program: importer.name, path, bytes: size / sessions.length, session }));
+      const common = { program: importer.name, file: logFile, followsFile: hasHomes(importer) };
+      return sessions.map((session) => ({ ...common, sessionsInFile: sessions.length, session }));
     }
   } finally {
     await firstRecords.close();
   }
 
-  if (firstRecords.damagedLines > 0 && JSON_LINES_NAME.test(path)) {
+  if (firstRecords.damagedLines > 0 && hasLinesName(path)) {
     file.reportDamage('it has damaged lines, and no whole one tells its format.');
   }
   return [];
-}
-
-/** Returns the sessions in all the files below a folder. It follows no links, and goes on past a file that fails. */
-export async function findSessionsInFolder(
-  importers: Importer[],
-  folder: string,
-  onPassedOver: OnPassedOver,
-): Promise<FoundSession[]> {
-  const found: FoundSession[] = [];
-  for await (const path of listPossibleLogs(folder, onPassedOver)) {
-    try {
-      found.push(...(await findSessionsInFile(importers, path, onPassedOver)));
-    } catch (error) {
-      onPassedOver(path, error);
-    }
-  }
-  return found;
-}
-
-async function* listPossibleLogs(folder: string, onPassedOver: OnPassedOver): AsyncGenerator<string> {
-  for (const entry of await listSorted(folder, onPassedOver)) {
-    const path = join(folder, entry.name);
-    if (entry.isDirectory() && !UNSEARCHED_FOLDERS.includes(entry.name)) {
-      yield* listPossibleLogs(path, onPassedOver);
-    } else if (entry.isSymbolicLink() && LIKELY_LOG_LINK.test(entry.name)) {
-      onPassedOver(path, 'it is a link. Import it by its own name.');
-    } else if (entry.isFile() && POSSIBLE_LOG_NAME.test(entry.name)) {
-      yield path;
-    }
-  }
-}
-
-async function listSorted(folder: string, onPassedOver: OnPassedOver): Promise<Dirent[]> {
-  try {
-    const entries = await readdir(folder, { withFileTypes: true });
-    return entries.sort((a, b) => (a.name < b.name ? -1 : 1));
-  } catch (error) {
-    if (systemCode(error) !== 'ENOENT') onPassedOver(folder, error);
-    return [];
-  }
 }

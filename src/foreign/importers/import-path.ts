@@ -3,42 +3,20 @@ import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { loadExport } from '../../archive/export-file.js';
 import { importExport } from '../../archive/import.js';
-import { type ErrorCode, messageOf, systemCode, VerbatimError } from '../../events/errors.js';
-import type { ImportContext, Importer } from '../../seams/importer.js';
+import { messageOf, systemCode, VerbatimError } from '../../events/errors.js';
+import type { Environment } from '../../platform/home.js';
+import type { Importer } from '../../seams/importer.js';
 import { listPrograms, withBuiltInImporters } from './built-in.js';
-import {
-  type FoundSession,
-  findSessionsInFile,
-  findSessionsInFolder,
-  type OnPassedOver,
-  readHead,
-} from './discover.js';
-import { readRecords } from './json-lines.js';
-import { SkippedRecords } from './skipped-records.js';
-import { type ImportServices, importedSessionId, transcribe } from './transcribe.js';
+import { readHead } from './discover.js';
+import { homesOf } from './homes.js';
+import { newestFirst, parentsFirst } from './import-plan.js';
+import type { ImportOptions } from './import-run.js';
+import { type Imported, Intake } from './intake.js';
+import type { ImportServices } from './transcribe.js';
 
-/** What an import did. */
-export interface Imported {
-  /** All the sessions that the path holds, parents first. */
-  sessions: string[];
-  /** Those of the sessions that are new, or have grown. */
-  changed: string[];
-  /** Sentences that say what was left out. */
-  skipped: string[];
-}
-
-/** The options of an import. */
-export interface ImportOptions {
-  onProgress?(progress: { bytes: number; total: number }): void;
-}
+export type { Imported, ImportOptions };
 
 const VERBATIM_EXPORT = /^\s*\{[^{}]*"format"\s*:\s*"verbatim-export"/;
-
-/** A fault of one file must not keep out the others, but a fault of the store stops the whole import. */
-const STORE_FAULTS: ErrorCode[] = ['store_unavailable', 'store_failed', 'lease_lost'];
-
-/** Damaged logs could name each other as parents, so the walk up to the root has a limit. */
-const MAX_DEPTH = 50;
 
 /** Imports an export of Verbatim's, another program's log, or all the logs in a folder. */
 export async function importPath(
@@ -50,6 +28,7 @@ export async function importPath(
   const importers = withBuiltInImporters(pluginImporters);
   const path = resolve(givenPath);
   const failToRead = (error: unknown): never => {
+    options.signal?.throwIfAborted();
     const code = systemCode(error) === 'ENOENT' ? 'not_found' : 'bad_export';
     throw new VerbatimError(code, `Cannot read ${givenPath}: ${messageOf(error)}`);
   };
@@ -60,100 +39,44 @@ export async function importPath(
     return { sessions: exported.sessions, changed: await importExport(services.store, exported), skipped: [] };
   }
 
-  const report = new ImportReport();
-  const found = stats.isFile()
-    ? await findWithRelated(importers, path, report.passOver).catch(failToRead)
-    : await findSessionsInFolder(importers, path, report.passOver);
-  if (found.length === 0) {
+  const intake = await Intake.start(services, importers, { ...options, keepsRemoved: false });
+  const { survey, report } = intake;
+  if (stats.isFile()) await survey.addNamedFile(path).catch(failToRead);
+  else await survey.add(path);
+
+  if (survey.size === 0) {
     const problem = `${givenPath} ${stats.isFile() ? 'is not a' : 'holds no'} log of Verbatim, ${listPrograms(importers)}.`;
-    const sentences = [problem, 'Nothing was imported.', ...report.skipped.slice(0, 1)];
-    throw new VerbatimError('bad_export', sentences.join(' '));
+    throw new VerbatimError('bad_export', [problem, 'Nothing was imported.', ...report.skipped.slice(0, 1)].join(' '));
   }
 
-  await importSessions(services, found, report, options);
-  return { sessions: [...report.sessions], changed: [...report.changed], skipped: report.skipped };
+  const imported = await intake.run(parentsFirst);
+  const [first] = survey.found;
+  const hasOnlySessionFailed = survey.size === 1 && imported.sessions.length === 0;
+  if (first && hasOnlySessionFailed) throw report.faults.get(first.file.path);
+  return imported;
 }
 
-/** Collects what an import has done so far. */
-class ImportReport {
-  readonly sessions = new Set<string>();
-  readonly changed = new Set<string>();
-  readonly skipped: string[] = [];
+/** Imports what is new in the usual homes of all programs, the newest logs first. A removed session stays removed. */
+export async function importHomes(
+  services: ImportServices,
+  env: Environment,
+  options: ImportOptions,
+  pluginImporters: Importer[] = [],
+): Promise<Imported> {
+  const importers = withBuiltInImporters(pluginImporters);
+  const intake = await Intake.start(services, importers, { ...options, keepsRemoved: true });
+  for (const home of importers.flatMap((importer) => homesOf(importer, env))) await intake.survey.add(home);
 
-  readonly passOver: OnPassedOver = (path, reason) => {
-    this.skipped.push(`${path} was not imported: ${messageOf(reason)}`);
-  };
+  if (intake.survey.size === 0) {
+    const problem = `There is no log of ${listPrograms(importers)} in their usual homes.`;
+    const sentences = [problem, 'Name the file or the folder to import.', ...intake.report.skipped.slice(0, 1)];
+    throw new VerbatimError('not_found', sentences.join(' '));
+  }
+  return intake.run(newestFirst);
 }
 
 async function isVerbatimExport(path: string, stats: Stats): Promise<boolean> {
   if (stats.isFile()) return VERBATIM_EXPORT.test(await readHead(path));
   // A pipe can be read only once, so it is taken for an export.
   return !stats.isDirectory();
-}
-
-async function findWithRelated(importers: Importer[], path: string, onPassedOver: OnPassedOver) {
-  const found = await findSessionsInFile(importers, path, onPassedOver);
-  const folders = found.map(({ session }) => session.relatedFolder).filter((folder) => folder !== undefined);
-  for (const folder of new Set(folders)) {
-    for (const related of await findSessionsInFolder(importers, folder, onPassedOver)) found.push(related);
-  }
-  return found;
-}
-
-async function importSessions(
-  services: ImportServices,
-  found: FoundSession[],
-  report: ImportReport,
-  { onProgress }: ImportOptions,
-): Promise<void> {
-  const total = found.reduce((sum, { bytes }) => sum + bytes, 0);
-  let finishedBytes = 0;
-
-  for (const { source, depth } of parentsFirst(found)) {
-    const id = importedSessionId(source.program, source.session.id);
-    const skipped = new SkippedRecords();
-    const showProgress = (bytes: number) =>
-      onProgress?.({ bytes: finishedBytes + Math.min(bytes, source.bytes), total });
-
-    try {
-      const newEvents = await transcribe(services, source, depth, createContext(source.path, skipped, showProgress));
-      if (newEvents > 0) report.changed.add(id);
-      report.sessions.add(id);
-    } catch (error) {
-      if (found.length === 1 || isStoreFault(error)) throw error;
-      report.passOver(source.path, error);
-    }
-
-    report.skipped.push(...skipped.describe(source.path));
-    showProgress(source.bytes);
-    finishedBytes += source.bytes;
-  }
-}
-
-const isStoreFault = (error: unknown) => error instanceof VerbatimError && STORE_FAULTS.includes(error.code);
-
-function parentsFirst(found: FoundSession[]): { source: FoundSession; depth: number }[] {
-  const byId = new Map(found.map((source) => [`${source.program} ${source.session.id}`, source]));
-
-  function countAncestors(source: FoundSession): number {
-    let depth = 0;
-    let { parent } = source.session;
-    while (parent && depth < MAX_DEPTH) {
-      depth++;
-      parent = byId.get(`${source.program} ${parent}`)?.session.parent;
-    }
-    return depth;
-  }
-  return found.map((source) => ({ source, depth: countAncestors(source) })).sort((a, b) => a.depth - b.depth);
-}
-
-/** `onProgress` is told how many bytes of the session's own file have been read. */
-function createContext(ownPath: string, skipped: SkippedRecords, onProgress: (bytes: number) => void): ImportContext {
-  const skip = (kind: string, detail?: string) => skipped.add(kind, detail);
-  let bytesRead = 0;
-  function onRead(bytes: number): void {
-    bytesRead += bytes;
-    onProgress(bytesRead);
-  }
-  return { skip, records: (path = ownPath) => readRecords(path, path === ownPath ? { skip, onRead } : { skip }) };
 }

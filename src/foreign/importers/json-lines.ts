@@ -37,7 +37,6 @@ export async function* readRecords(path: string, listener: ReadListener): AsyncG
 /** Collects one line at a time. Of a line that is too long, it keeps only the size. */
 class LineBuffer {
   readonly #listener: ReadListener;
-  readonly #decoder = new TextDecoder();
   #pieces: Buffer[] = [];
   #bytes = 0;
   #lineNumber = 0;
@@ -55,7 +54,8 @@ class LineBuffer {
   /** Ends the line and parses it. A line that is neither blank nor a record is reported as skipped. */
   takeRecord(): JsonObject | undefined {
     const isTooLong = this.#bytes > MAX_LINE_BYTES;
-    const text = this.#decoder.decode(Buffer.concat(this.#pieces)).trim();
+    // Trimming also drops a byte order mark.
+    const text = joined(this.#pieces).toString().trim();
     this.#pieces = [];
     this.#bytes = 0;
     this.#lineNumber++;
@@ -70,6 +70,9 @@ class LineBuffer {
     this.#listener.skip(kind, `line ${this.#lineNumber}`);
   }
 }
+
+/** Most lines lie within one chunk, and need no copy. */
+const joined = (pieces: Buffer[]): Buffer => (pieces.length === 1 && pieces[0]) || Buffer.concat(pieces);
 
 /** Yields a file's bytes, unpacked if the file consists of Zstandard frames. */
 async function* readUnpacked(path: string, listener: ReadListener): AsyncGenerator<Buffer> {

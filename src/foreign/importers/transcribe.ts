@@ -1,14 +1,15 @@
+import type { FigureWriter } from '../../archive/figures/writer.js';
 import { type LogServices, LogWriter } from '../../core/log/log-writer.js';
 import { VerbatimError } from '../../events/errors.js';
 import type { Header, Source } from '../../events/vocabulary.js';
 import { sha256 } from '../../platform/hash.js';
-import type { State } from '../../projections/session/state.js';
 import type { ForeignItem, ForeignSetup, ForeignUsage, ImportContext } from '../../seams/importer.js';
 import { type PriceSources, priceUsage } from '../billing.js';
 import { toHeaderSections, toHeaderTools } from '../header.js';
 import { ForeignLogWriter } from '../log-writer.js';
 import { BilledReplies } from './billed-replies.js';
 import type { FoundSession } from './discover.js';
+import { FigureFollower } from './figure-follower.js';
 import { HistoryPositions } from './history-positions.js';
 import { ImportClock, isValidTime } from './import-clock.js';
 import { contentToHash, ImportProgress } from './import-progress.js';
@@ -30,13 +31,14 @@ export function importedSessionId(program: string, foreignId: string): string {
 
 /** Writes those items of another program's session that the store does not have yet. Returns the number of new events. */
 export async function transcribe(
-  services: ImportServices,
+  services: ImportServices & { figureWriter: FigureWriter },
   source: FoundSession,
   depth: number,
   context: ImportContext,
 ): Promise<number> {
   const target = await openTarget(services, source, depth);
-  const { log, storedSeq } = target;
+  const { log, storedSeq, follower } = target;
+  log.appended.subscribe((event) => follower.visit(event, log.state));
   try {
     const transcriber = new Transcriber(services, target, source.program, context.skip);
     const inherited = source.session.inheritedItems?.(context);
@@ -49,7 +51,11 @@ export async function transcribe(
   } finally {
     await log.close();
   }
-  return log.state.seq - storedSeq;
+
+  const newEvents = log.state.seq - storedSeq;
+  const figures = newEvents > 0 && follower.figures;
+  if (figures) await services.figureWriter.add(figures, log.head.hash);
+  return newEvents;
 }
 
 /** The session that an import writes to. */
@@ -58,6 +64,7 @@ interface Target {
   clock: ImportClock;
   progress: ImportProgress;
   billed: BilledReplies;
+  follower: FigureFollower;
   /** The seq of the last event that the store had before this import. */
   storedSeq: number;
 }
@@ -68,6 +75,7 @@ async function openTarget(services: LogServices, { program, session }: FoundSess
   const id = importedSessionId(program, session.id);
   const progress = new ImportProgress(id);
   const billed = new BilledReplies();
+  const follower = new FigureFollower(id);
   const clock = new ImportClock();
   clock.advanceTo(session.time);
   const clocked = { ...services, ambient: { ...services.ambient, now: () => clock.now } };
@@ -77,7 +85,8 @@ async function openTarget(services: LogServices, { program, session }: FoundSess
     const parent = session.parent ? importedSessionId(program, session.parent) : null;
     const foreign = { tool: program, id: session.id, cwd: session.cwd };
     const log = await LogWriter.create(clocked, id, { parent, depth, foreign });
-    return { log, clock, progress, billed, storedSeq };
+    for (const event of log.uncommitted) follower.visit(event, log.state);
+    return { log, clock, progress, billed, follower, storedSeq };
   }
 
   const isRemoved = (await store.list({ prefix: id })).length === 0;
@@ -86,13 +95,14 @@ async function openTarget(services: LogServices, { program, session }: FoundSess
     throw new VerbatimError('usage', message);
   }
 
-  const log = await LogWriter.open(clocked, id, (event, state) => {
+  const log = await LogWriter.open(clocked, id, (event, state, record) => {
     progress.visit(event);
     billed.visit(event);
     clock.advanceTo(Date.parse(event.time));
-    dropOldContent(state);
+    follower.visit(event, state);
+    follower.limitMemory(state, record.data.length);
   });
-  return { log, clock, progress, billed, storedSeq };
+  return { log, clock, progress, billed, follower, storedSeq };
 }
 
 /** Prices a session's new items, and commits them in batches. */
@@ -143,7 +153,9 @@ class Transcriber {
       if (news.length > 0) this.#batchCharacters += content.length;
 
       const isFull = this.#batch.length >= MAX_BATCH_ITEMS || this.#batchCharacters >= MAX_BATCH_CHARACTERS;
-      if (isFull) await this.#commitBatch();
+      if (!isFull) continue;
+      await this.#commitBatch();
+      await this.#services.store.renew(this.#target.log.lease);
     }
     await this.#commitBatch();
   }
@@ -172,17 +184,16 @@ class Transcriber {
 
   async #commitBatch(): Promise<void> {
     if (this.#batch.length === 0) return;
-    const { log, progress } = this.#target;
+    const { log, progress, follower } = this.#target;
 
     // Nothing is awaited between the first event and the checkpoint, so that they are committed together.
     for (const prepared of this.#batch) this.#itemWriter.write(prepared);
     log.append({ type: 'import/advanced', source: 'core', data: progress.checkpoint() });
+    follower.limitMemory(log.state, this.#batchCharacters);
     this.#batch = [];
     this.#batchCharacters = 0;
-    dropOldContent(log.state);
 
     await log.commit();
-    await this.#services.store.renew(log.lease);
   }
 }
 
@@ -204,21 +215,4 @@ function applySetup(header: Header, { provider, model, system, tools }: ForeignS
     system: system ? toHeaderSections(system, source) : header.system,
     tools: tools ? toHeaderTools(tools, source) : header.tools,
   };
-}
-
-const DROPPED: never[] = [];
-
-/**
- * Frees the content of all but the last history entry, and all but the latest header.
- * Writing needs only the positions of the entries, so a log of any size can be imported in bounded memory.
- */
-function dropOldContent({ history: { entries }, headers }: State): void {
-  for (let index = entries.length - 2; index >= 0; index--) {
-    const entry = entries[index];
-    if (!entry || entry.content === DROPPED) break;
-    Object.assign(entry, { content: DROPPED, results: DROPPED, header: undefined });
-  }
-  for (const seq of headers.bySeq.keys()) {
-    if (seq !== headers.latest?.seq) headers.bySeq.delete(seq);
-  }
 }

@@ -1,0 +1,122 @@
+import { foldLog } from '../core/log/read-log.js';
+import { hasErrorCode } from '../events/errors.js';
+import { tryParse } from '../events/json.js';
+import type { EventRecord } from '../events/record.js';
+import type { Finder } from '../events/text-search.js';
+import { type Event, searchableTexts } from '../events/vocabulary.js';
+import { shapeViolation } from '../invariants/shape.js';
+import type { Match } from '../projections/questions/provenance.js';
+import type { ForkPoint, LogSource, Store } from '../seams/store.js';
+import { checkedFinder } from './search.js';
+import { conditionsFor, UNSEARCHED_TYPES } from './search-filter.js';
+
+/** Where a session's conversation first holds a text. */
+export type FirstMatch = Pick<Match, 'seq' | 'excerpt'>;
+
+type SearchedStore = LogSource & Pick<Store, 'readMatching'>;
+
+/** Reads the next of a session's own records that may hold the text. */
+type ReadCandidates = (session: string, after: number) => Promise<EventRecord[]>;
+
+/** A search ends at its first match, so it asks for few records at a time. */
+const PAGE_SIZE = 16;
+
+/**
+ * Keeps the sessions whose conversation holds a text, in upper or lower case, each with the first place that does.
+ * It stops at `limit` sessions. A store that cannot pick out records has every log folded.
+ */
+export async function searchSessions<Session extends { id: string; origin: string | null }>(
+  store: SearchedStore,
+  sessions: Session[],
+  text: string,
+  limit = Infinity,
+): Promise<(Session & { match: FirstMatch })[]> {
+  const find = checkedFinder(text, true);
+  const conditions = conditionsFor(text);
+  const readMatching = store.readMatching?.bind(store);
+  const read: ReadCandidates | undefined =
+    readMatching && ((session, after) => readMatching(session, after, PAGE_SIZE, conditions));
+
+  const found = [];
+  for (const session of sessions) {
+    if (found.length >= limit) break;
+    const match = read
+      ? await searchCandidates(read, await listStretches(store, session), find)
+      : await searchByFolding(store, session.id, find);
+    if (match) found.push({ ...session, match });
+  }
+  return found;
+}
+
+/** A session's own events, up to and including `seq`. */
+type Stretch = Pick<ForkPoint, 'session' | 'seq'>;
+
+/** Lists the stretches that make up a log, oldest first. Only a fork has more than its own. */
+async function listStretches(store: LogSource, { id, origin }: { id: string; origin: string | null }) {
+  const stretches: Stretch[] = [{ session: id, seq: Infinity }];
+  let next = origin ? await readOrigin(store, id) : undefined;
+  // In a damaged store, forks could name each other.
+  while (next && !stretches.some(({ session }) => session === next?.session)) {
+    stretches.unshift(next);
+    next = await readOrigin(store, next.session);
+  }
+  return stretches;
+}
+
+async function readOrigin(store: LogSource, session: string): Promise<Stretch | undefined> {
+  const [first] = await store.read(session, 0, 1);
+  const event = first && parseIfSound(first);
+  return event?.type === 'session/created' ? (event.data.origin ?? undefined) : undefined;
+}
+
+async function searchCandidates(read: ReadCandidates, stretches: Stretch[], find: Finder) {
+  for (const stretch of stretches) {
+    for await (const record of candidatesIn(read, stretch)) {
+      const event = parseIfSound(record);
+      const match = event && matchIn(event, find);
+      if (match) return match;
+    }
+  }
+  return undefined;
+}
+
+async function* candidatesIn(read: ReadCandidates, { session, seq }: Stretch): AsyncGenerator<EventRecord> {
+  let after = 0;
+  while (after < seq) {
+    const page = await read(session, after);
+    yield* page.filter((record) => record.seq <= seq);
+
+    const last = page.at(-1);
+    if (!last || page.length < PAGE_SIZE) return;
+    after = last.seq;
+  }
+}
+
+/** A damaged event is passed over. */
+function parseIfSound({ session, seq, time, type, source, data }: EventRecord): Event | undefined {
+  const event = { session, seq, time, type, source, data: tryParse(data) } as Event;
+  return event.data === undefined || shapeViolation(event) ? undefined : event;
+}
+
+/** A damaged log is searched as far as it can be read. */
+async function searchByFolding(store: LogSource, session: string, find: Finder): Promise<FirstMatch | undefined> {
+  let match: FirstMatch | undefined;
+  try {
+    await foldLog(store, session, {
+      visit(event) {
+        match = matchIn(event, find);
+        return match !== undefined;
+      },
+    });
+  } catch (error) {
+    if (!hasErrorCode(error, 'damaged_log')) throw error;
+  }
+  return match;
+}
+
+function matchIn(event: Event, find: Finder): FirstMatch | undefined {
+  if (UNSEARCHED_TYPES.includes(event.type)) return undefined;
+  const texts = searchableTexts(event).map(({ text }) => text);
+  const excerpt = find(texts.join('\n'));
+  return excerpt && { seq: event.seq, excerpt };
+}
