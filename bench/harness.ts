@@ -42,7 +42,7 @@ export const median = (values: number[]): number => Math.round(middle(values));
 /** The built command, by default with an empty home of its own. */
 export function command(home = emptyHome(), bin = BIN) {
   let pid: number | undefined;
-  const run = async (args: string[], nodeArgs: string[] = []) => {
+  const run = async (args: string[], nodeArgs: string[] = [], exitCodes = [0]) => {
     const start = performance.now();
     const child = spawn(process.execPath, [...nodeArgs, bin, ...args], {
       cwd: home,
@@ -55,11 +55,18 @@ export function command(home = emptyHome(), bin = BIN) {
       once(child, 'close'),
     ]);
     const [stdout, stderr] = [Buffer.concat(out).toString(), Buffer.concat(err).toString()];
-    if (code !== 0) throw new Error(`verbatim ${args[0]} exited with ${code}: ${stderr.slice(-500)}`);
+    if (!exitCodes.includes(code)) throw new Error(`verbatim ${args[0]} exited with ${code}: ${stderr.slice(-500)}`);
     return { ms: performance.now() - start, stdout, stderr };
   };
   return Object.assign(run, { home, pid: () => pid });
 }
+
+/** With these arguments Node prints its peak memory as it exits, which `peakMiB` reads. They set no limit. */
+export const PEAK = [
+  '--import',
+  `data:text/javascript,process.on('exit',()=>console.error('peak',process.resourceUsage().maxRSS))`,
+];
+export const peakMiB = (stderr: string): number => Math.round(Number(stderr.match(/peak (\d+)/)?.[1]) / 1024);
 
 export function check(holds: boolean, claim: string): void {
   console.log(`${holds ? 'ok    ' : 'FAILED'} ${claim}`);

@@ -1,11 +1,9 @@
-// Imports a Claude Code log of 100 MB and one of 1 GB, and compares the memory that they take.
+// Imports a Claude Code log of 100 MB and one of 1 GB, and checks the memory that they take.
 import { appendFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { check, command, emptyHome } from './harness.js';
+import { check, command, emptyHome, PEAK, peakMiB } from './harness.js';
 
-/** Node leaves garbage lying while it has room. An import that needs more than this fails. */
-const HEAP = '--max-old-space-size=160';
-const PEAK = `data:text/javascript,process.on('exit',()=>console.error('peak',process.resourceUsage().maxRSS))`;
+const MAX_MIB = 300;
 
 /** One session with no compaction. Each step is a call and 10,000 bytes of output. */
 function write(megabytes: number): { file: string; steps: number } {
@@ -31,14 +29,13 @@ function write(megabytes: number): { file: string; steps: number } {
 const rows = [];
 for (const megabytes of [100, 1000]) {
   const [{ file, steps }, verbatim] = [write(megabytes), command()];
-  const { ms, stderr } = await verbatim(['import', file], [HEAP, '--import', PEAK]);
+  const { ms, stderr } = await verbatim(['import', file], PEAK);
   rows.push({
     megabytes,
     steps,
     seconds: Math.round(ms / 1000),
-    'peak MiB': Math.round(Number(stderr.match(/peak (\d+)/)?.[1]) / 1024),
+    'peak MiB': peakMiB(stderr),
   });
 }
 console.table(rows);
-const growth = (rows[1]?.['peak MiB'] ?? NaN) / (rows[0]?.['peak MiB'] ?? NaN);
-check(growth < 2, `ten times the log takes ${growth.toFixed(2)} times the memory`);
+for (const row of rows) check(row['peak MiB'] < MAX_MIB, `${row.megabytes} MB in one log stays under ${MAX_MIB} MiB`);
