@@ -1,10 +1,11 @@
 import type { ReadableLogs } from '../core/log/plugin-codecs.js';
 import { foldLog } from '../core/log/read-log.js';
+import { VerbatimError } from '../events/errors.js';
 import type { Prices } from '../events/usage.js';
 import { CacheReader, type CacheReport } from '../projections/questions/cache.js';
 import { type BreakCause, BreakTally } from '../projections/selectors/break-report.js';
 import {
-  type Charge,
+  addSpending, NO_SPENDING, utcDay, type Charge,
   type CostReport,
   costReport,
   type Group,
@@ -88,6 +89,17 @@ export async function readCosts(
     ...(question.byProject && { projects: sumBy(sessions, ({ project }) => project).sort(dearestFirst) }),
     problems: problemsOf(figures),
   };
+}
+
+/** Sums one session's own requests, without those of its descendants. */
+export async function readOwnSpending(store: Store, session: string, prices: Prices) {
+  const figures = await openFigures(store, store, { sessions: [session] });
+  const [totals] = figures.sessions;
+  if (!totals) throw new VerbatimError('not_found', `Session ${session} has just been removed.`);
+  if (totals.problem) throw new VerbatimError('damaged_log', totals.problem);
+
+  const charges = await readCharges(figures, prices, {}, utcDay);
+  return { spending: charges.reduce(addSpending, NO_SPENDING), end: totals.end };
 }
 
 /** Takes a session's ready sums where they answer the question, and else goes through its requests. */

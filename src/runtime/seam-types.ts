@@ -70,6 +70,7 @@ export type { Observer, SessionFacts } from '../seams/observer.js';
 export type { PluginEvent, Projection, ReadProjection } from '../seams/projection.js';
 export type { CallOutcome, ContextSource, Moment, Note, PromptVerdict, Section, TurnHook } from '../seams/prompt.js';
 export type { ModelProtocol } from '../seams/protocol.js';
+export type { FigureEntry, FigureFilter, FigureTable, TotalsRow } from '../seams/figure-table.js';
 export type {
   AddressedMail,
   Batch,

@@ -1,6 +1,6 @@
 import { BUILT_IN_CODECS, findCodec } from '../../codecs/known-codecs.js';
 import type { ReadableLogs } from '../../core/log/plugin-codecs.js';
-import { foldLog } from '../../core/log/read-log.js';
+import { type FoldedLog, foldLog } from '../../core/log/read-log.js';
 import { hasErrorCode } from '../../events/errors.js';
 import { CostReader } from '../../projections/questions/cost.js';
 import type { SessionFigures } from '../../projections/selectors/request-figures.js';
@@ -17,12 +17,17 @@ export interface FoldedFigures {
 export async function foldFigures(logs: ReadableLogs, session: string): Promise<FoldedFigures> {
   const reader = new CostReader(session);
   try {
-    const { head, state } = await foldLog(logs, session, { visit: (event, state) => reader.visit(event, state) });
-    return { figures: reader.figures, hash: hasEveryCodec(state) ? head.hash : '' };
+    const folded = await foldLog(logs, session, { visit: (event, state) => reader.visit(event, state) });
+    return figuresOfFold(reader, folded);
   } catch (error) {
     if (!hasErrorCode(error, 'damaged_log')) throw error;
     return { figures: { ...reader.figures, problem: error.message }, hash: '' };
   }
+}
+
+/** Gives the figures of a reader that has seen every event of a fold. */
+export function figuresOfFold(reader: CostReader, { head, state }: FoldedLog): FoldedFigures {
+  return { figures: reader.figures, hash: hasEveryCodec(state) ? head.hash : '' };
 }
 
 /** Without a request's codec, no break of the cache is found in it. */

@@ -10,6 +10,9 @@ import { foldFigures } from './fold-figures.js';
 import { readStoredFigures, readTotals } from './stored-figures.js';
 import { FIGURES_VERSION, FigureWriter } from './writer.js';
 
+/** Folding this many events is as quick as asking the table, and it writes nothing. */
+export const SHORT_LOG_EVENTS = 500;
+
 /** The figures of some sessions, in which each billed response counts once. */
 export interface Figures {
   /** The sessions that were asked for, in that order, or else the oldest first. */
@@ -30,7 +33,7 @@ interface Source {
  */
 export async function openFigures(store: Store, logs: ReadableLogs, filter: FigureFilter = {}): Promise<Figures> {
   const { sessions, since = '' } = filter;
-  const source = (await tryTable(store, logs, filter)) ?? (await foldLogs(store, logs, sessions));
+  const source = await chooseSource(store, logs, filter);
   const totalsBySession = new Map(source.totals.map((totals) => [totals.session, totals]));
 
   const ordered = sessions ? sessions.flatMap((id) => totalsBySession.get(id) ?? []) : source.totals.sort(oldestFirst);
@@ -47,6 +50,24 @@ export async function openFigures(store: Store, logs: ReadableLogs, filter: Figu
 function oldestFirst(a: SessionTotals, b: SessionTotals): number {
   if (a.createdAt !== b.createdAt) return a.createdAt < b.createdAt ? -1 : 1;
   return a.session < b.session ? -1 : 1;
+}
+
+async function chooseSource(store: Store, logs: ReadableLogs, filter: FigureFilter): Promise<Source> {
+  const { sessions } = filter;
+  if (sessions && (await areShort(store, sessions))) {
+    const folded = await foldEach(logs, sessions);
+    if (!folded.some(mayHoldCopies)) return countOnce(folded);
+  }
+  return (await tryTable(store, logs, filter)) ?? foldLogs(store, logs, sessions);
+}
+
+async function areShort(store: Store, sessions: string[]): Promise<boolean> {
+  let events = 0;
+  for (const session of sessions) {
+    events += (await store.head(session))?.seq ?? 0;
+    if (events > SHORT_LOG_EVENTS) return false;
+  }
+  return true;
 }
 
 async function tryTable(store: Store, logs: ReadableLogs, filter: FigureFilter): Promise<Source | undefined> {
@@ -93,20 +114,27 @@ async function catchUp(table: FigureTable, logs: ReadableLogs, sessions: string[
 }
 
 async function foldLogs(store: Store, logs: ReadableLogs, sessions: string[] | undefined): Promise<Source> {
-  const folded = new Map<string, SessionFigures>();
-  async function foldMissing(ids: string[]): Promise<void> {
-    for (const id of ids) {
-      if (!folded.has(id)) folded.set(id, (await foldFigures(logs, id)).figures);
-    }
-  }
-  await foldMissing(sessions ?? []);
-  if (!sessions || [...folded.values()].some(mayHoldCopies)) await foldMissing(await listFamily(store));
+  const asked = await foldEach(logs, sessions ?? []);
+  if (sessions && !asked.some(mayHoldCopies)) return countOnce(asked);
 
+  const others = (await listFamily(store)).filter((session) => !sessions?.includes(session));
+  return countOnce([...asked, ...(await foldEach(logs, others))]);
+}
+
+async function foldEach(logs: ReadableLogs, sessions: string[]): Promise<SessionFigures[]> {
+  const folded: SessionFigures[] = [];
+  for (const session of sessions) folded.push((await foldFigures(logs, session)).figures);
+  return folded;
+}
+
+function countOnce(folded: SessionFigures[]): Source {
   const finder = new CopyFinder();
-  for (const figures of folded.values()) finder.add(figures);
+  for (const figures of folded) finder.add(figures);
+
+  const bySession = new Map(folded.map((figures) => [figures.session, figures]));
   return {
-    totals: [...folded.values()].map((figures) => sessionTotals(figures, finder.copiesIn(figures))),
-    figuresOf: async (session) => folded.get(session),
+    totals: folded.map((figures) => sessionTotals(figures, finder.copiesIn(figures))),
+    figuresOf: async (session) => bySession.get(session),
   };
 }
 

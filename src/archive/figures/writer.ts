@@ -7,7 +7,7 @@ import type { Store } from '../../seams/store.js';
 import { readTotals } from './stored-figures.js';
 
 /** Raise this whenever the same log would give other figures or totals. Every store then derives them again. */
-export const FIGURES_VERSION = 1;
+export const FIGURES_VERSION = 2;
 
 /** Each transaction rewrites much of the index of keys, so they are few. None may hold up a running session for long. */
 const REQUESTS_PER_SAVE = 5000;

@@ -1,13 +1,19 @@
-import { indexedSessions } from '../../core/log/catalog.js';
-import { type FoldedLog, foldLog } from '../../core/log/read-log.js';
+import { figuresOfFold } from '../../archive/figures/fold-figures.js';
+import { SHORT_LOG_EVENTS } from '../../archive/figures/open-figures.js';
+import { FIGURES_VERSION, FigureWriter } from '../../archive/figures/writer.js';
+import { readOwnSpending } from '../../archive/spending.js';
+import { type IndexedSession, indexedSession, indexedSessions } from '../../core/log/catalog.js';
+import { type FoldedLog, foldLog, readPages } from '../../core/log/read-log.js';
+import { parseRecord } from '../../events/record.js';
 import type { Settings } from '../../events/settings.js';
-import { addUsd, totalInputTokens } from '../../events/usage.js';
+import { addUsd, type Prices, totalInputTokens } from '../../events/usage.js';
 import { KeyedMutex } from '../../platform/keyed-mutex.js';
 import { CostReader, type PricedReport } from '../../projections/questions/cost.js';
-import { costReport, type Spending } from '../../projections/selectors/cost-report.js';
-import { effectiveWindow } from '../../projections/selectors/request-size.js';
+import type { Spending } from '../../projections/selectors/cost-report.js';
+import type { LogEnd } from '../../projections/selectors/request-figures.js';
 import { isSharedLog } from '../../projections/session/summary.js';
 import { configuredPrices } from '../../runtime/archive.js';
+import type { LogSource } from '../../seams/store.js';
 import type { SessionServices } from '../../session/services.js';
 
 /** The totals of a whole session. */
@@ -29,11 +35,23 @@ export interface Overview extends Spending {
 interface CostFold {
   reader: CostReader;
   folded: FoldedLog;
+  /** The last event whose figures this fold has given to the store. */
+  savedSeq: number;
+}
+
+/** A session's totals, without its descendants'. */
+interface OwnTotals {
+  spending: Spending;
+  end: LogEnd;
+  settings: Settings | undefined;
 }
 
 const MAX_CACHED_FOLDS = 4;
 
-/** Computes the totals of sessions. It folds a log once, and from then on only what is new. */
+/**
+ * Computes the totals of sessions. Those of a long log at rest come from the store's figures. Any other log is folded
+ * once, and from then on only what is new.
+ */
 export class Overviews {
   readonly #services: SessionServices;
   readonly #mutexes = new KeyedMutex();
@@ -46,22 +64,52 @@ export class Overviews {
 
   /** Reads the totals of a session as they are now. */
   async read(session: string): Promise<Overview> {
-    const { root, totals } = await this.#withFold(session, (fold) => {
-      const { summary } = fold.folded.state;
-      return { root: summary.foreign ? undefined : summary.root, totals: sessionTotals(fold) };
-    });
-    const descendants = await this.#findDescendants(session, root);
+    const indexed = await indexedSession(this.#services.store, session);
+    const { spending, end, settings } = (await this.#prefersFigures(indexed))
+      ? await this.#readFigures(session)
+      : await this.#withFold(session, foldedTotals);
+    const descendants = await this.#findDescendants(session, indexed?.foreign ? undefined : indexed?.root);
 
+    const { usage } = spending;
+    const inputTokens = totalInputTokens(usage);
     return {
-      ...totals,
+      ...spending,
+      seq: end.seq,
+      settings,
+      cacheHitRate: inputTokens > 0 ? usage.cacheRead / inputTokens : null,
+      contextTokens: end.contextTokens,
+      contextWindow: end.contextWindow,
       agents: descendants.length,
-      totalUsd: descendants.map(({ spent }) => spent.usd).reduce(addUsd, totals.usage.usd),
+      totalUsd: descendants.map(({ spent }) => spent.usd).reduce(addUsd, usage.usd),
     };
   }
 
   /** Reads the cache report of a session, with prices. */
   cacheReport(session: string): Promise<PricedReport> {
     return this.#withFold(session, ({ reader }) => reader.report);
+  }
+
+  get #prices(): Prices {
+    return configuredPrices(this.#services.configLoader.defaults);
+  }
+
+  async #prefersFigures(session: IndexedSession | undefined): Promise<boolean> {
+    if (!session) return false;
+    // Only the store's figures know which replies of an imported log are copies of another's.
+    if (session.foreign && session.foreign !== 'tap') return true;
+    if (this.#folds.has(session.id)) return false;
+
+    const { store } = this.#services;
+    const head = await store.head(session.id);
+    if (!head || head.seq <= SHORT_LOG_EVENTS) return false;
+    const outdated = await store.figures?.outdated(FIGURES_VERSION).catch(() => undefined);
+    return outdated !== undefined && !outdated.includes(session.id);
+  }
+
+  async #readFigures(session: string): Promise<OwnTotals> {
+    const { store } = this.#services;
+    const { spending, end } = await readOwnSpending(store, session, this.#prices);
+    return { spending, end, settings: end.configured ? await readSettings(store, session, end.configured) : undefined };
   }
 
   async #findDescendants(session: string, root: string | undefined) {
@@ -83,40 +131,48 @@ export class Overviews {
       // A fold that fails must leave nothing to go on from.
       this.#folds.delete(session);
 
-      const reader = cached?.reader ?? new CostReader(session, configuredPrices(this.#services.configLoader.defaults));
+      const reader = cached?.reader ?? new CostReader(session, this.#prices);
       const folded = await foldLog(this.#services.store, session, {
         from: cached?.folded,
-        visit(event, state) {
-          reader.visit(event, state);
-          if (event.type === 'history/compacted') reader.contextTokens = event.data.tokens?.after ?? null;
-        },
+        visit: (event, state) => reader.visit(event, state),
       });
+      const fold = { reader, folded, savedSeq: cached?.savedSeq ?? 0 };
 
-      this.#folds.set(session, { reader, folded });
+      this.#folds.set(session, fold);
       const evicted = [...this.#folds.keys()].slice(0, -MAX_CACHED_FOLDS);
       for (const id of evicted) this.#folds.delete(id);
 
-      return use({ reader, folded });
+      await this.#saveIfAtRest(fold);
+      return use(fold);
     });
+  }
+
+  /** Between the turns of a long session, its figures go to the store, so that no other process has to fold it. */
+  async #saveIfAtRest(fold: CostFold): Promise<void> {
+    const { seq, summary } = fold.folded.state;
+    if (summary.isBusy || seq <= SHORT_LOG_EVENTS || seq === fold.savedSeq) return;
+    fold.savedSeq = seq;
+
+    const { figures, hash } = figuresOfFold(fold.reader, fold.folded);
+    const writer = new FigureWriter(this.#services.store);
+    try {
+      await writer.add(figures, hash);
+      await writer.flush();
+    } catch {
+      // The totals are right whether or not the store can be written.
+    }
   }
 }
 
-function sessionTotals({ reader, folded: { state } }: CostFold): Omit<Overview, 'agents' | 'totalUsd'> {
-  const costs = costReport(reader.charges, new Map(), []);
-  const inputTokens = totalInputTokens(costs.total);
-  const contextWindow = effectiveWindow(state);
+function foldedTotals({ reader: { spending, end }, folded: { state } }: CostFold): OwnTotals {
+  return { spending, end, settings: state.headers.configured?.data.settings };
+}
 
-  return {
-    usage: costs.total,
-    knownUsd: costs.knownUsd,
-    savedUsd: costs.savedUsd,
-    wastedTokens: costs.wastedTokens,
-    wastedUsd: costs.wastedUsd,
-    isWasteEstimated: costs.isWasteEstimated,
-    seq: state.seq,
-    settings: state.headers.configured?.data.settings,
-    cacheHitRate: inputTokens > 0 ? costs.total.cacheRead / inputTokens : null,
-    contextTokens: reader.contextTokens,
-    contextWindow: Number.isFinite(contextWindow) ? contextWindow : null,
-  };
+/** Reads the settings in one `session/configured`, which a fork may have inherited. */
+async function readSettings(store: LogSource, session: string, seq: number): Promise<Settings | undefined> {
+  for await (const page of readPages(store, session, seq - 1, seq)) {
+    const [event] = page.map(parseRecord);
+    if (event?.type === 'session/configured') return event.data.settings;
+  }
+  return undefined;
 }

@@ -39,7 +39,8 @@ export class CacheReader {
   readonly #units = new UnitReader();
   readonly #model = new CacheModel();
   readonly #uses: CacheUse[] = [];
-  readonly #steps: { route: string; step: ComparedStep }[] = [];
+  /** The steps that have one before them, by the request's number. */
+  readonly #steps = new Map<number, { route: string; step: ComparedStep }>();
   readonly #open = new Map<number, OpenRequest>();
   /** The routes that have reported a hit. Many servers never do. */
   readonly #reportingRoutes = new Set<string>();
@@ -69,15 +70,25 @@ export class CacheReader {
     }
   }
 
-  /** Breaks are judged only here, because a later request may be the first to show that its route reports hits. */
   get report(): CacheReport {
-    const breaks = this.#steps.map(({ route, step }) => findBreak(step, this.#reportingRoutes.has(route)));
+    const breaks = [...this.#steps.keys()].map((request) => this.breakAt(request));
     const hourCache = this.#hourTally.result;
     return {
       requests: this.#uses,
       breaks: breaks.filter((found) => found !== undefined),
       ...(hourCache && { hourCache }),
     };
+  }
+
+  /** How many routes have reported a hit. What `breakAt` has said holds for as long as this number stays the same. */
+  get reportingRouteCount(): number {
+    return this.#reportingRoutes.size;
+  }
+
+  /** A break is judged only when asked for, because a later request may be the first to show that its route reports hits. */
+  breakAt(request: number): Break | undefined {
+    const compared = this.#steps.get(request);
+    return compared && findBreak(compared.step, this.#reportingRoutes.has(compared.route));
   }
 
   #openRequest(sent: EventOf<'request/sent'>, state: State): void {
@@ -140,7 +151,7 @@ export class CacheReader {
       usage: reply.data.usage,
       price: billedPrice(reply.data, this.#prices(prompt.header.route)),
     };
-    if (step) this.#steps.push({ route: routeKey(prompt.header.route), step });
+    if (step) this.#steps.set(use.n, { route: routeKey(prompt.header.route), step });
     this.#previousStep = { prompt, tokens };
     this.#editsSinceStep = [];
     return step;

@@ -1,10 +1,17 @@
 import { responseKey } from '../../events/response-key.js';
 import { billedUsage, type Prices } from '../../events/usage.js';
 import { type Event, type EventOf, qualifiedModel, type Route } from '../../events/vocabulary.js';
-import type { Charge } from '../selectors/cost-report.js';
-import { type RequestFigures, type SessionFigures, toCharge, withOwnPrice } from '../selectors/request-figures.js';
+import { addSpending, NO_SPENDING, type Spending } from '../selectors/cost-report.js';
+import {
+  type LogEnd,
+  type RequestFigures,
+  type SessionFigures,
+  toCharge,
+  withOwnPrice,
+} from '../selectors/request-figures.js';
+import { effectiveWindow } from '../selectors/request-size.js';
 import type { OutcomeEvent } from '../session/requests.js';
-import type { State } from '../session/state.js';
+import { emptyState, type State } from '../session/state.js';
 import { CacheReader, type CacheReport, type CacheUse } from './cache.js';
 
 /** The cache's report, with what each request cost. */
@@ -14,18 +21,20 @@ export interface PricedReport extends CacheReport {
 
 /** Folds a log into the figures of the session's own requests. Those that a fork inherits are its origin's. */
 export class CostReader {
-  /** The input tokens of the last step that the provider counted. */
-  contextTokens: number | null = null;
-
   readonly #session: string;
   readonly #prices: Prices;
   readonly #cache: CacheReader;
   readonly #routeByRequest = new Map<number, Route | undefined>();
   readonly #requests: RequestFigures[] = [];
-  #createdAt = '';
-  #program: string | undefined;
+  #state = emptyState();
+  /** The input tokens of the last step that the provider counted. */
+  #contextTokens: number | null = null;
+  /** The same, or what a later compaction has left of it. */
+  #presentTokens: number | null = null;
+  /** The sum of the first so many requests. */
+  #sum = { requests: 0, reportingRoutes: 0, spending: NO_SPENDING };
 
-  /** The `prices` apply to the report and the charges, and never to the figures. */
+  /** The `prices` apply to the report and the spending, and never to the figures. */
   constructor(session: string, prices: Prices = () => undefined) {
     this.#session = session;
     this.#prices = prices;
@@ -34,20 +43,21 @@ export class CostReader {
 
   visit(event: Event, state: State): void {
     this.#cache.visit(event, state);
+    this.#state = state;
 
     const isInherited = event.session !== this.#session;
     switch (event.type) {
-      case 'session/created':
-        this.#createdAt = event.time;
-        this.#program = event.data.foreign?.tool;
-        break;
       case 'request/sent':
         this.#routeByRequest.set(event.data.n, state.headers.bySeq.get(event.data.header)?.data.route);
         break;
       case 'assistant/message':
       case 'request/failed':
-        this.contextTokens = state.requests.measured?.tokens ?? null;
+        this.#contextTokens = state.requests.measured?.tokens ?? null;
+        this.#presentTokens = this.#contextTokens;
         if (!isInherited) this.#addRequest(event);
+        break;
+      case 'history/compacted':
+        this.#presentTokens = event.data.tokens?.after ?? null;
         break;
       case 'external/ended':
         if (!isInherited) this.#addExternalTurn(event, state);
@@ -63,21 +73,47 @@ export class CostReader {
 
   /** Every billed request so far, each with the break of the cache that it suffered. */
   get figures(): SessionFigures {
-    const breakByRequest = new Map(this.#cache.report.breaks.map((found) => [found.request, found]));
-    const requests = this.#requests.map((request) => {
-      const found = request.n === undefined ? undefined : breakByRequest.get(request.n);
+    const { createdAt, foreign } = this.#state.summary;
+    return {
+      session: this.#session,
+      createdAt,
+      program: foreign,
+      contextTokens: this.#contextTokens,
+      end: this.end,
+      requests: this.#withBreaks(this.#requests),
+    };
+  }
+
+  /** How things stand after the last event. */
+  get end(): LogEnd {
+    const { seq, headers } = this.#state;
+    const contextWindow = effectiveWindow(this.#state);
+    return {
+      seq,
+      configured: headers.configured?.seq,
+      contextTokens: this.#presentTokens,
+      contextWindow: Number.isFinite(contextWindow) ? contextWindow : null,
+    };
+  }
+
+  /** The sum of all requests so far. A UI asks after every step, so only those since it last asked are added. */
+  get spending(): Spending {
+    const reportingRoutes = this.#cache.reportingRouteCount;
+    const known = this.#sum.reportingRoutes === reportingRoutes ? this.#sum : { requests: 0, spending: NO_SPENDING };
+
+    const added = this.#priced(this.#withBreaks(this.#requests.slice(known.requests)));
+    const spending = added.map((request) => toCharge(this.#session, request)).reduce(addSpending, known.spending);
+    this.#sum = { requests: this.#requests.length, reportingRoutes, spending };
+    return spending;
+  }
+
+  #withBreaks(requests: RequestFigures[]): RequestFigures[] {
+    return requests.map((request) => {
+      const found = request.n === undefined ? undefined : this.#cache.breakAt(request.n);
       if (!found) return request;
       const { cause, source, lostTokens, isEstimate } = found;
       return { ...request, cacheBreak: { cause, source, lostTokens, isEstimate } };
     });
-
-    const { contextTokens } = this;
-    return { session: this.#session, createdAt: this.#createdAt, program: this.#program, contextTokens, requests };
-  }
-
-  /** Every charge so far, each with what a cache break wasted in it. */
-  get charges(): Charge[] {
-    return this.#priced(this.figures.requests).map((request) => toCharge(this.#session, request));
   }
 
   #priced(requests: RequestFigures[]): RequestFigures[] {
@@ -103,7 +139,7 @@ export class CostReader {
     if (!data.usage) request.isUncounted = true;
     // The user's price is that of the standard tier.
     if (!price && !data.tier) request.awaitsPrice = true;
-    if (this.#program) request.key = responseKey(outcome);
+    if (this.#state.summary.foreign) request.key = responseKey(outcome);
     this.#requests.push(request);
   }
 

@@ -28,6 +28,16 @@ export interface RequestFigures {
   key?: ResponseKey;
 }
 
+/** How things stand at the end of a log, as far as a UI shows that beside the totals. */
+export interface LogEnd {
+  seq: number;
+  /** The `seq` of the latest `session/configured`. */
+  configured?: number;
+  /** The input of the last step, or what a later compaction has left of it. */
+  contextTokens: number | null;
+  contextWindow: number | null;
+}
+
 /** The figures of a session's own requests. */
 export interface SessionFigures {
   session: string;
@@ -36,6 +46,7 @@ export interface SessionFigures {
   program?: string;
   /** The input tokens of the last step that the provider counted. */
   contextTokens: number | null;
+  end: LogEnd;
   requests: RequestFigures[];
   /** What is wrong with the log, if it could be read only in part. */
   problem?: string;
