@@ -5,12 +5,15 @@ import type { Prices } from '../events/usage.js';
 import { CacheReader, type CacheReport } from '../projections/questions/cache.js';
 import { type BreakCause, BreakTally } from '../projections/selectors/break-report.js';
 import {
-  addSpending, NO_SPENDING, utcDay, type Charge,
+  addSpending,
+  type Charge,
   type CostReport,
   costReport,
   type Group,
   type LabelledCostReport,
+  NO_SPENDING,
   sumBy,
+  utcDay,
 } from '../projections/selectors/cost-report.js';
 import { type DayOf, daysIn } from '../projections/selectors/days.js';
 import { type RequestFigures, routeOf, withOwnPrice } from '../projections/selectors/request-figures.js';

@@ -25,6 +25,7 @@ export type { Summary } from '../projections/session/summary.js';
 export type { Command, CommandResult, CommandSource, Expansion } from '../seams/commands.js';
 export type { Compaction, CompactionReason, Compactor, Outline } from '../seams/compaction.js';
 export type { ToolDefinition } from '../seams/define-tool.js';
+export type { FigureEntry, FigureFilter, FigureTable, TotalsRow } from '../seams/figure-table.js';
 export type { HookSession } from '../seams/hook-session.js';
 export type {
   ForeignAnchor,
@@ -70,7 +71,6 @@ export type { Observer, SessionFacts } from '../seams/observer.js';
 export type { PluginEvent, Projection, ReadProjection } from '../seams/projection.js';
 export type { CallOutcome, ContextSource, Moment, Note, PromptVerdict, Section, TurnHook } from '../seams/prompt.js';
 export type { ModelProtocol } from '../seams/protocol.js';
-export type { FigureEntry, FigureFilter, FigureTable, TotalsRow } from '../seams/figure-table.js';
 export type {
   AddressedMail,
   Batch,

@@ -1,8 +1,9 @@
 import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { delta, stream } from '../support/responses.js';
+import { calling, delta, stream } from '../support/responses.js';
 import { KEYS, rig } from '../support/rig.js';
+import { scratch } from '../support/scratch.js';
 
 const price = { input: 10, cacheRead: 1, output: 20 };
 const config = { models: { 'compatible/scripted': { price } } };
@@ -100,4 +101,83 @@ test('waste that rests on a prediction is marked, and an empty period is named',
   expect(await cost(it)).toMatchObject({ isWasteEstimated: true });
   expect((await it.cli(['cost'])).stdout).toMatch(/Wasted by breaks: ~\$/);
   expect((await it.cli(['cost', '--since', '2999-01-01'])).stdout).toContain('No request has been billed since 2999');
+});
+
+test('days and the start of a period follow a time zone when asked, also within one session', async () => {
+  const it = await rig([billed(1), billed(10), billed(100)]);
+  const at = (time) => ({ config, ambient: { now: () => Date.parse(`2026-03-01T${time}Z`) } });
+  // Kathmandu is 5:45 ahead of UTC.
+  await it.run('One.', {}, at('18:14:59'));
+  await it.run('Two.', { continue: true }, at('18:15:00'));
+  await it.run('Three.', {}, at('23:00:00'));
+  const inputs = ({ days }) => days.map(({ id, usage }) => [id, usage.uncachedInput]);
+
+  const runtime = await it.boot();
+  expect(inputs(await runtime.cost())).toEqual([['2026-03-01', 111]]);
+  expect(inputs(await runtime.cost(undefined, { timeZone: 'Asia/Kathmandu' }))).toEqual([
+    ['2026-03-01', 1],
+    ['2026-03-02', 110],
+  ]);
+  await expect(runtime.cost(undefined, { timeZone: 'Mars' })).rejects.toThrow('There is no time zone "Mars".');
+
+  const args = ['cost', '--since', '2026-03-02', '--time-zone', 'local'];
+  const { stdout } = await it.cli(args, { env: { TZ: 'Asia/Kathmandu' } });
+  expect(stdout).toMatch(/DAY \(Asia\/Kat.?mandu\).*\n2026-03-02 +2 +110 /);
+});
+
+test('sessions have their titles and projects, and a child counts for the project of its parent', async () => {
+  const it = await rig([calling('delegate', { task: 'Help.' }), billed(1000), billed(1), billed(9000)]);
+  const other = scratch();
+  await it.run('Fix the parser.', {}, { config });
+  await it.run('Write the docs.', { cwd: other }, { config });
+
+  const { sessions, projects } = await cost(it, '--by', 'project');
+  expect(sessions.map(({ title, project }) => [title, project])).toEqual([
+    ['Fix the parser.', it.cwd],
+    ['Help.', it.cwd],
+    ['Write the docs.', other],
+  ]);
+  expect(projects.map(({ id, usage }) => [id, usage.requests])).toEqual([
+    [other, 1],
+    [it.cwd, 3],
+  ]);
+  expect((await it.cli(['cost'])).stdout).toMatch(`${sessions[2].id}  ${basename(other)}  Write the docs.`);
+  expect((await it.cli(['cost', '--by', 'project', '--csv'])).stdout).toContain(`,"${other}"\n`);
+});
+
+test('the same tokens are priced at another model, each request at the rates for its size', async () => {
+  const it = await rig([billed(1000, 400), billed(300_000)]);
+  await it.run('One.', {}, { config });
+  await it.run('Two.', {}, { config });
+  const runtime = await it.boot({ config: { models: { 'work/cheap': { price: { input: 1, output: 2 } } } } });
+  const usdAs = async (as) => (await runtime.cost(undefined, { as })).sessions.map(({ usage }) => usage.usd);
+
+  expect(await usdAs('work/cheap')).toEqual([0.0011, 0.3001]);
+  // Gemini 2.5 Pro costs $1.25, $0.125 cached and $10 out, and past 200,000 tokens $2.50 and $15 out.
+  expect(await usdAs('gemini/gemini-2.5-pro')).toEqual([0.0013, 0.75075]);
+  await expect(usdAs('work/unknown')).rejects.toThrow('No price is known for work/unknown.');
+  await expect(usdAs('cheap')).rejects.toThrow('Give <provider>/<id>');
+  expect((await it.cli(['cost', '--as', 'gemini/gemini-2.5-pro'])).stdout).toMatch(
+    /Total: \$0\.75.*\n.*would cost at gemini/,
+  );
+  expect((await runtime.cost()).total.usd).toBe(3.0084);
+});
+
+test('the breaks of a period are added up by cause', async () => {
+  const it = await rig([billed(1000, 1), billed(2000), billed(3000), billed(5000, 1), billed(6000)]);
+  const on = (day) => ({ config, ambient: { now: () => Date.parse(`2026-03-0${day}T12:00Z`) } });
+  const { session: small } = await it.run('Small.', {}, on(1));
+  await it.run('Two.', { continue: true, appendSystem: 'X.' }, on(1));
+  await it.run('Three.', { continue: true, appendSystem: 'Y.' }, on(2));
+  const { session: large } = await it.run('Large.', {}, on(3));
+  await it.run('Two.', { continue: true, appendSystem: 'X.' }, on(3));
+
+  const { causes } = (await it.cli(['cache', '--since', '2026-03-02', '--json'])).json();
+  expect(causes).toMatchObject([
+    { cause: 'system', breaks: 2, lostTokens: 7000, usd: 0.063, worstSession: large, worstTitle: 'Large.' },
+  ]);
+  const runtime = await it.boot();
+  expect((await runtime.cacheCauses(small)).causes).toMatchObject([{ breaks: 2, lostTokens: 3000 }]);
+  expect((await it.cli(['cache', '--since', '2026-03-02'])).stdout).toContain('2 breaks: the system prompt changed.');
+  expect(await it.cli(['cache'])).toMatchObject({ code: 2, stderr: expect.stringContaining('--since') });
 });
