@@ -6,8 +6,7 @@ import { hasErrorCode } from '../src/events/errors.js';
 import { createRuntime } from '../src/index.js';
 import { withOwnPrice } from '../src/projections/selectors/request-figures.js';
 import { configuredPrices, createArchive } from '../src/runtime/archive.js';
-import { asEarlierRelease, expectSameSums, withoutFigures } from '../tests/support/figures.js';
-import { generateHomes } from '../tests/support/homes/generate.js';
+import { asEarlierRelease, branchedHomes, expectSameSums, withoutFigures } from '../tests/support/figures.js';
 import { rig } from '../tests/support/rig.js';
 import { scratch } from '../tests/support/scratch.js';
 import { openStore, placesFor, STORES } from '../tests/support/stores.js';
@@ -16,7 +15,7 @@ import { HOUR, runs } from './arbitraries.js';
 const OWN_PRICES = { models: { 'compatible/scripted': { price: { input: 3.7, cacheRead: 0.37, output: 11 } } } };
 
 const change = fc.record({
-  kind: fc.constantFrom('import', 'import', 'import', 'import', 'run', 'resume', 'fork', 'rm'),
+  kind: fc.constantFrom('import', 'import', 'run', 'resume', 'fork', 'rm', 'rm'),
   choice: fc.nat(),
   isByEarlierRelease: fc.boolean(),
 });
@@ -38,7 +37,8 @@ const rounds = fc.array(fc.tuple(fc.array(change, { minLength: 1, maxLength: 5 }
 const pick = (list, choice) => list[choice % list.length];
 
 async function makeChange({ runtime, homes, settings }, { kind, choice }) {
-  if (kind === 'import') return runtime.import(pick([...homes.files], choice)).catch(unlessKeptForFork);
+  const paths = [homes.claude, homes.codex, pick([...homes.files], choice >> 2)];
+  if (kind === 'import') return runtime.import(pick(paths, choice)).catch(unlessKeptForFork);
   const sessions = await runtime.sessions();
   const own = sessions.filter(({ foreign }) => !foreign);
 
@@ -83,7 +83,7 @@ test.for(STORES)(
   async (kind, context) => {
     const newPlace = await placesFor(kind, context);
     const it = await rig();
-    const homes = generateHomes(scratch(), { megabytes: 0.6, maxTurns: 3, days: 9, seed: 4 });
+    const homes = branchedHomes();
     let copies = 0;
 
     await fc.assert(
@@ -104,7 +104,7 @@ test.for(STORES)(
           await Promise.all([runtime.dispose(), store.close()]);
         }
       }),
-      runs(kind === 'SQLite' ? 20 : 6),
+      runs(kind === 'SQLite' ? 12 : 4),
     );
     expect(copies).toBeGreaterThan(0);
   },

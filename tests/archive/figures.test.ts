@@ -1,15 +1,13 @@
 import { expect, test, vi } from 'vitest';
 import { Overviews } from '../../src/frontends/open-sessions/overview.js';
 import { createArchive } from '../../src/runtime/archive.js';
-import { expectSameSums, hasFigures } from '../support/figures.js';
-import { generateHomes, totalsOf } from '../support/homes/generate.js';
+import { branchedHomes, expectSameSums, hasFigures } from '../support/figures.js';
+import { totalsOf } from '../support/homes/generate.js';
 import { calling } from '../support/responses.js';
 import { cold, rig } from '../support/rig.js';
 import { scratch } from '../support/scratch.js';
 import { execute, query } from '../support/sql.js';
 import { openStore, placesFor, STORES } from '../support/stores.js';
-
-const smallHomes = () => generateHomes(scratch(), { megabytes: 0.6, maxTurns: 3, days: 9, seed: 4 });
 
 /** The ids of the sessions whose events a question reads. */
 function logsReadBy(place, ask) {
@@ -21,7 +19,7 @@ function logsReadBy(place, ask) {
 }
 
 test('a copied response counts once in either order of import, and still counts when its first holder is removed', async () => {
-  const homes = smallHomes();
+  const homes = branchedHomes();
   const reports = [];
   for (const files of [[...homes.files], [...homes.files].reverse()]) {
     const runtime = await (await rig()).boot();
@@ -83,7 +81,7 @@ test('a store that refuses the figures gives the same answer', async () => {
 
 test.for(STORES)('on %s, questions that race for an empty table all get the true totals', async (kind, context) => {
   const place = await (await placesFor(kind, context))(scratch());
-  const homes = smallHomes();
+  const homes = branchedHomes();
   const runtime = await (await rig()).boot({ store: place });
   await runtime.import(homes.claude);
 

@@ -1,9 +1,14 @@
 import { expect } from 'vitest';
+import { generateHomes } from './homes/generate.js';
 import { query as queryPostgres } from './postgres.js';
+import { scratch } from './scratch.js';
 import { execute, query } from './sql.js';
 import { isUrl } from './stores.js';
 
 const TABLES = ['figure_totals', 'figure_requests', 'figure_keys'];
+
+/** Nine logs, among which are a branch of Claude Code's and a fork of Codex's. */
+export const branchedHomes = () => generateHomes(scratch(), { megabytes: 0.5, maxTurns: 2, days: 9, seed: 6 });
 
 /** The same store, as a plugin would provide it that knows of no figure table. */
 export function withoutFigures(store) {

@@ -1,5 +1,5 @@
 import { responseKey } from '../../events/response-key.js';
-import { billedUsage, type Prices } from '../../events/usage.js';
+import { addUsage, billedUsage, type Prices, type Usage } from '../../events/usage.js';
 import { type Event, type EventOf, qualifiedModel, type Route } from '../../events/vocabulary.js';
 import { addSpending, NO_SPENDING, type Spending } from '../selectors/cost-report.js';
 import {
@@ -19,6 +19,8 @@ export interface PricedReport extends CacheReport {
   requests: (CacheUse & { usd: number | null })[];
 }
 
+const NO_SUM = { requests: 0, reportingRoutes: 0, spending: NO_SPENDING };
+
 /** Folds a log into the figures of the session's own requests. Those that a fork inherits are its origin's. */
 export class CostReader {
   readonly #session: string;
@@ -32,7 +34,7 @@ export class CostReader {
   /** The same, or what a later compaction has left of it. */
   #presentTokens: number | null = null;
   /** The sum of the first so many requests. */
-  #sum = { requests: 0, reportingRoutes: 0, spending: NO_SPENDING };
+  #sum = NO_SUM;
 
   /** The `prices` apply to the report and the spending, and never to the figures. */
   constructor(session: string, prices: Prices = () => undefined) {
@@ -99,7 +101,7 @@ export class CostReader {
   /** The sum of all requests so far. A UI asks after every step, so only those since it last asked are added. */
   get spending(): Spending {
     const reportingRoutes = this.#cache.reportingRouteCount;
-    const known = this.#sum.reportingRoutes === reportingRoutes ? this.#sum : { requests: 0, spending: NO_SPENDING };
+    const known = this.#sum.reportingRoutes === reportingRoutes ? this.#sum : NO_SUM;
 
     const added = this.#priced(this.#withBreaks(this.#requests.slice(known.requests)));
     const spending = added.map((request) => toCharge(this.#session, request)).reduce(addSpending, known.spending);
@@ -124,7 +126,7 @@ export class CostReader {
     const { seq, time, data } = outcome;
     const route = this.#routeByRequest.get(data.request);
     const usage = billedUsage(outcome);
-    if (!route || !usage) return;
+    if (!route || !usage || this.#addToContinued(outcome, usage)) return;
 
     const { price, hourWrite } = data;
     const request: RequestFigures = {
@@ -141,6 +143,17 @@ export class CostReader {
     if (!price && !data.tier) request.awaitsPrice = true;
     if (this.#state.summary.foreign) request.key = responseKey(outcome);
     this.#requests.push(request);
+  }
+
+  /** What a reply gained after an import belongs to its first request, and is a copy whenever that one is. */
+  #addToContinued(outcome: OutcomeEvent, usage: Usage): boolean {
+    const continues = outcome.type === 'assistant/message' ? outcome.data.continues : undefined;
+    const continued = continues && this.#requests.findLast(({ n }) => n === continues);
+    if (!continued) return false;
+
+    continued.usage = addUsage(continued.usage, usage);
+    this.#sum = NO_SUM;
+    return true;
   }
 
   /** An external agent is charged what it says of its own turn. */
