@@ -6,13 +6,14 @@ import { basename } from 'node:path';
 import { messageOf, VerbatimError } from '../../events/errors.js';
 import { baseUrl } from '../../events/settings.js';
 import { findVendorByUrl } from '../../foreign/tap/recorder.js';
+import { CHATGPT_BACKEND, findCodexUpstream } from './codex-upstream.js';
 
 /** A shell reports death by a signal as this plus the signal's number. */
 const SIGNAL_EXIT_BASE = 128;
 
 /** Gives the model's server: the one that `--upstream` names, or else the one that the program would use. */
-export function chooseUpstream(named: string | undefined, [program = '']: string[]): URL {
-  const text = named ?? usualUpstream(basename(program));
+export async function chooseUpstream(named: string | undefined, command: string[]): Promise<URL> {
+  const text = named ?? (await usualUpstream(command));
   if (!text) {
     throw new VerbatimError('usage', 'Name the model’s server with --upstream, such as https://api.anthropic.com.');
   }
@@ -25,7 +26,7 @@ export function chooseUpstream(named: string | undefined, [program = '']: string
 export async function runThroughTap([program = '', ...args]: string[], upstream: URL, tapUrl: string): Promise<number> {
   const variables = tapVariables(upstream, tapUrl);
   // Codex reads no variable for this.
-  const codexArgs = ['-c', `openai_base_url=${JSON.stringify(variables.OPENAI_BASE_URL)}`];
+  const codexArgs = ['-c', `openai_base_url=${JSON.stringify(openAiBaseUrl(upstream, tapUrl))}`];
   const allArgs = basename(program) === 'codex' ? [...codexArgs, ...args] : args;
   const child = spawn(program, allArgs, { stdio: 'inherit', env: { ...process.env, ...variables } });
   lowerRecorderPriority();
@@ -49,11 +50,12 @@ export function lowerRecorderPriority(): void {
   if (process.platform === 'linux') setPriority(Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));
 }
 
-function usualUpstream(program: string): string | undefined {
+async function usualUpstream(command: string[]): Promise<string | undefined> {
+  const program = basename(command[0] ?? '');
   const { ANTHROPIC_BASE_URL, OPENAI_BASE_URL } = process.env;
   if (program === '') return undefined;
   if (program === 'claude') return ANTHROPIC_BASE_URL || 'https://api.anthropic.com';
-  if (program === 'codex') return 'https://api.openai.com/v1';
+  if (program === 'codex') return findCodexUpstream(command, process.env);
 
   const candidates = [ANTHROPIC_BASE_URL, OPENAI_BASE_URL].filter(Boolean);
   return candidates.length === 1 ? candidates[0] : undefined;
@@ -66,8 +68,13 @@ function tapVariables(upstream: URL, tapUrl: string): Record<string, string> {
   const noProxy = excluded === undefined ? '127.0.0.1' : `${excluded},127.0.0.1`;
 
   const variables: Record<string, string> = { VERBATIM_TAP_URL: tapUrl, NO_PROXY: noProxy, no_proxy: noProxy };
+  // This server takes only Codex's own login, and no key of a program that Codex starts.
+  if (upstream.href === CHATGPT_BACKEND) return variables;
+
   if (vendor !== 'openai') variables.ANTHROPIC_BASE_URL = tapUrl;
-  if (vendor !== 'anthropic') variables.OPENAI_BASE_URL = upstream.pathname === '/' ? `${tapUrl}/v1` : tapUrl;
+  if (vendor !== 'anthropic') variables.OPENAI_BASE_URL = openAiBaseUrl(upstream, tapUrl);
   if (vendor === 'deepseek') variables.DEEPSEEK_BASE_URL = tapUrl;
   return variables;
 }
+
+const openAiBaseUrl = (upstream: URL, tapUrl: string) => (upstream.pathname === '/' ? `${tapUrl}/v1` : tapUrl);

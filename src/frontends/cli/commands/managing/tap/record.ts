@@ -34,7 +34,7 @@ interface TapMode {
 
 /** Passes a program's requests on to its model, records them, and then reports on the sessions. */
 export async function record(program: string[], flags: RecordFlags): Promise<number> {
-  const upstream = chooseUpstream(flags.upstream, program);
+  const upstream = await chooseUpstream(flags.upstream, program);
   const mode = program.length > 0 ? programMode(program, upstream) : serverMode(upstream);
 
   const warnings = new Set<string>();
