@@ -4,7 +4,6 @@ import { choiceOf } from '../config/resolve-settings.js';
 import { findSession } from '../core/log/catalog.js';
 import { type ReadableLogs, withPluginCodecs } from '../core/log/plugin-codecs.js';
 import type { StepSetup } from '../core/turn/step-setup.js';
-import { VerbatimError } from '../events/errors.js';
 import type { Price } from '../events/price.js';
 import type { Answer } from '../events/vocabulary.js';
 import { toAnswer } from '../projections/questions/experiment.js';
@@ -15,6 +14,7 @@ import { type Estimate, estimateProbes, findRates, measureOriginal, type Request
 import { type ModelChoice, ModelChooser } from './model-choice.js';
 import { type OriginalRequest, readOriginal } from './original.js';
 import { rebuiltSubject } from './rebuilt-subject.js';
+import { StoredSubject } from './stored/stored-subject.js';
 import type { Subject } from './subject.js';
 
 /** What every experiment takes. The config is today's, for the current folder: a log chooses no plugin. */
@@ -110,8 +110,6 @@ async function prepare(
 }
 
 function subjectOf(store: Store, original: OriginalRequest): Subject {
-  if (original.storedBody !== undefined) {
-    throw new VerbatimError('unavailable', 'A request that the tap recorded cannot be sent again.');
-  }
-  return rebuiltSubject(store, original);
+  const { storedBody } = original;
+  return storedBody === undefined ? rebuiltSubject(store, original) : new StoredSubject(store, original, storedBody);
 }

@@ -107,7 +107,8 @@ function closingLine(session: string, { sent, kind }: RebuiltRequest): string {
     return `${name} was imported. This is what its log implies, and its bytes are unavailable.`;
   }
 
-  const how = kind === 'stored' ? 'as the tap stored it' : 'rebuilt from its log';
+  const howStored = sent.data.probe === undefined ? 'as the tap stored it' : 'stored as changes to a tapped body';
+  const how = kind === 'stored' ? howStored : 'rebuilt from its log';
   return `${name}, ${how}: ${formatCount(bytes)} bytes, sha256 ${sha256}`;
 }
 

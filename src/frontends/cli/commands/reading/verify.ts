@@ -63,7 +63,7 @@ function verdictLine({ ok, requests }: Verification): string {
   const unavailable = requests.filter((check) => check.ok === null).length;
 
   const tallies = [`${rebuilt} of ${counted(requests.length, 'request')} rebuilt byte for byte`];
-  if (stored > 0) tallies.push(`${stored} stored by the tap and intact`);
+  if (stored > 0) tallies.push(`${stored} stored and intact`);
   if (unavailable > 0) tallies.push(`${unavailable} unavailable`);
   return `${ok ? 'OK' : 'FAILED'}: ${tallies.join(', ')}.`;
 }
