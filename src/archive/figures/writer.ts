@@ -35,10 +35,12 @@ export class FigureWriter {
 
   /** Saves all that has been added. */
   async flush(): Promise<void> {
-    if (this.#entries.length === 0) return;
-    await this.#table?.save(FIGURES_VERSION, this.#entries);
+    const entries = this.#entries;
+    if (entries.length === 0) return;
+    // More may be added while these are saved.
     this.#entries = [];
     this.#requestCount = 0;
+    await this.#table?.save(FIGURES_VERSION, entries);
     this.#hasSaved = true;
   }
 
