@@ -9,7 +9,7 @@ import { checkLimits, unknownPrice } from './budget.js';
 import { checkEdits } from './check-edits.js';
 import { type ExperimentPurpose, openExperimentLog } from './experiment-log.js';
 import type { PreparedRequest, Target } from './prepare.js';
-import { type Order, type SenderContext, sendUntilAnswered } from './sender.js';
+import { findWindow, type Order, type SenderContext, sendUntilAnswered } from './sender.js';
 
 /** How an experiment is run. */
 export interface ExperimentRun extends ExperimentPurpose {
@@ -38,6 +38,7 @@ export async function runExperiment<Result>(
   const { setup, price } = prepared.target;
   if (run.maxCost !== undefined && !price) throw unknownPrice(setup.settings.model);
 
+  const window = await findWindow(prepared);
   const { log, reader } = await openExperimentLog(prepared, run);
   try {
     const { record } = reader;
@@ -45,7 +46,7 @@ export async function runExperiment<Result>(
     await log.commit();
     run.onProgress?.(record);
 
-    const experiment = new Experiment({ log, reader, record, prepared }, run.onProgress);
+    const experiment = new Experiment({ log, reader, record, prepared, window }, run.onProgress);
     const result = await use(experiment).catch((error) => {
       experiment.stop(error);
       throw error;

@@ -1,3 +1,4 @@
+import { findRequestNumber, type RequestNumber } from '../archive/request-number.js';
 import type { Plan } from '../codecs/codec.js';
 import { indexedSession } from '../core/log/catalog.js';
 import type { ReadableLogs } from '../core/log/plugin-codecs.js';
@@ -30,8 +31,9 @@ export async function readOriginal(
   store: Store,
   logs: ReadableLogs,
   session: string,
-  n: number,
+  wanted: RequestNumber,
 ): Promise<OriginalRequest> {
+  const n = wanted === 'last' ? await findRequestNumber(logs, session, wanted) : wanted;
   if (!Number.isSafeInteger(n) || n < 1) {
     throw new VerbatimError('usage', 'The number of a request must be a whole number above 0.');
   }

@@ -1,3 +1,4 @@
+import type { RequestNumber } from '../archive/request-number.js';
 import type { RequestPart } from '../codecs/request-parts.js';
 import type { Composition } from '../config/composition/composition.js';
 import { choiceOf } from '../config/resolve-settings.js';
@@ -50,7 +51,12 @@ export interface PreparedRequest {
 }
 
 /** Lists the parts of request `n`. This needs no key. */
-export async function readParts(store: Store, logs: ReadableLogs, session: string, n: number): Promise<RequestPart[]> {
+export async function readParts(
+  store: Store,
+  logs: ReadableLogs,
+  session: string,
+  n: RequestNumber,
+): Promise<RequestPart[]> {
   const original = await readOriginal(store, logs, await findSession(store, session), n);
   return subjectOf(store, original).parts;
 }
@@ -58,7 +64,7 @@ export async function readParts(store: Store, logs: ReadableLogs, session: strin
 /** Readies request `n` of a session for an experiment, and keeps the model's plugins running until `use` has finished. */
 export async function withPreparedRequest<Result>(
   services: SessionServices,
-  { session, n }: { session: string; n: number },
+  { session, n }: { session: string; n: RequestNumber },
   options: ExperimentOptions,
   use: (prepared: PreparedRequest) => Promise<Result>,
 ): Promise<Result> {

@@ -3,7 +3,7 @@ import { Subject as Channel } from 'rxjs';
 import type { Plan } from '../codecs/codec.js';
 import { attempt } from '../core/request/attempt.js';
 import { VerbatimError } from '../events/errors.js';
-import { type Data, type Header, type Problem, qualifiedModel } from '../events/vocabulary.js';
+import { type Data, type Header, type Problem, qualifiedModel, routeKey } from '../events/vocabulary.js';
 import type { ExperimentRecord } from '../projections/questions/experiment.js';
 import { planRequest } from '../projections/selectors/request-plan.js';
 import { weighRequest } from '../projections/selectors/request-size.js';
@@ -23,6 +23,8 @@ export interface Order extends Pick<Data<'request/sent'>, 'purpose' | 'view' | '
 export interface SenderContext extends ExperimentLog {
   prepared: PreparedRequest;
   record: ExperimentRecord;
+  /** The context window of the probes' model. It is infinite where it is unknown. */
+  window: number;
 }
 
 /** The error of an experiment whose signal has aborted. */
@@ -62,6 +64,7 @@ async function sendOnce(context: SenderContext, order: Order): Promise<Attempt> 
   if (log.state.history.revision !== revision) return sendOnce(context, order);
 
   const weight = weighRequest(log.state, plan.header.data, plan.entries);
+  if (probe !== undefined) checkFitsWindow(weight, context.window);
   checkBudget(record, reader, size, { weight, price, model: qualifiedModel(setup.header.route) });
 
   const n = log.state.requests.count + 1;
@@ -71,6 +74,22 @@ async function sendOnce(context: SenderContext, order: Order): Promise<Attempt> 
 
   const { ambient, secrets } = services;
   return attempt({ log, setup, signal, ambient, secrets, deltas: new Channel(), ended: () => false }, n, plan, body);
+}
+
+/** Some servers silently drop old messages, and the answer would then be to another request. */
+function checkFitsWindow(tokens: number, window: number): void {
+  if (tokens <= window) return;
+  const fault = `The probe needs about ${tokens} tokens, and the context window is ${window}.`;
+  throw new VerbatimError('context_overflow', `${fault} Leave more out, or choose another model.`);
+}
+
+/** Asks for the window of a model other than the original's, which has already taken a request of this size. */
+export async function findWindow({ original, target, signal }: PreparedRequest): Promise<number> {
+  const { provider, key, header, settings } = target.setup;
+  if (routeKey(header.route) === routeKey(original.plan.header.data.route)) return Infinity;
+
+  const described = await provider.describe?.({ route: header.route, key, signal }, settings.contextWindow);
+  return described?.contextWindow ?? settings.contextWindow ?? Infinity;
 }
 
 /** Gives the `seq` of a header, which is logged only if the log does not have it yet. */

@@ -1,3 +1,4 @@
+import type { RequestNumber } from '../archive/request-number.js';
 import type { RequestPart } from '../codecs/request-parts.js';
 import { toProblem, VerbatimError } from '../events/errors.js';
 import { NO_USAGE, type Usage } from '../events/usage.js';
@@ -44,7 +45,12 @@ export const DEFAULT_SAMPLES = 3;
 const MAX_SAMPLES = 1000;
 
 /** Sends request `n` of a session again with some changes, several times. */
-export function whatIf(services: SessionServices, session: string, n: number, options: WhatIfOptions): Promise<WhatIf> {
+export function whatIf(
+  services: SessionServices,
+  session: string,
+  n: RequestNumber,
+  options: WhatIfOptions,
+): Promise<WhatIf> {
   const { samples = DEFAULT_SAMPLES, maxRequests, maxCost, onProgress } = options;
   if (!Number.isInteger(samples) || samples < 1 || samples > MAX_SAMPLES) {
     throw new VerbatimError('usage', `"samples" must be a whole number from 1 to ${MAX_SAMPLES}.`);

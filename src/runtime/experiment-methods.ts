@@ -1,3 +1,4 @@
+import type { RequestNumber } from '../archive/request-number.js';
 import type { RequestPart } from '../codecs/request-parts.js';
 import { loadPluginCodecs, openUserPlugins } from '../config/composition/user-plugins.js';
 import { findSession } from '../core/log/catalog.js';
@@ -11,7 +12,7 @@ import type { SessionRunner } from './session-runner.js';
 /** Experiments on past requests. A `session` is an id, a unique prefix of one, or `last`. */
 export interface ExperimentMethods {
   /** Lists the parts of request `n` that an experiment can remove or replace. */
-  parts(session: string, n: number): Promise<RequestPart[]>;
+  parts(session: string, n: RequestNumber): Promise<RequestPart[]>;
   /**
    * Sends request `n` again with some changes, several times. No tool runs, and the session stays as it is.
    * A limit, a cancel or a failed request is a result, not an exception.
@@ -19,7 +20,7 @@ export interface ExperimentMethods {
    * @example
    * const { original, samples } = await runtime.whatif('last', 3, { without: ['14:2-3'], samples: 5 });
    */
-  whatif(session: string, n: number, options?: WhatIfOptions): Promise<WhatIf>;
+  whatif(session: string, n: RequestNumber, options?: WhatIfOptions): Promise<WhatIf>;
   /** Reads the experiments on a session's requests back from their logs, the most recently written first. */
   experiments(session: string): Promise<ExperimentRecord[]>;
 }

@@ -216,6 +216,17 @@ test('requests of a child, of a fork, and before, of and after a compaction can 
   await expectAllRebuilt(it);
 });
 
+test("a probe that cannot fit another model's window is not sent", async () => {
+  const it = await rig();
+  const runtime = await it.boot({ config: { models: { 'compatible/small': { contextWindow: 5000 } } } });
+  const { session } = await runtime.run('word '.repeat(5000), it.settings);
+  const ask = (without) => runtime.whatif(session, 'last', { model: 'compatible/small', samples: 1, without });
+
+  expect(await ask([])).toMatchObject({ samples: [], stopped: { code: 'context_overflow' } });
+  expect(await ask(['user'])).toMatchObject({ samples: [{ text: 'Done.' }] });
+  expect(it.model.received).toHaveLength(2);
+});
+
 test('wrong input is refused by name, and nothing is sent or logged', async () => {
   const it = await worked();
   const notes = it.idOf('result of read NOTES');

@@ -6,17 +6,32 @@ import { oneLine } from '../../../views/text.js';
 const LABEL_WIDTH = 40;
 const START_WIDTH = 50;
 
-/** A row for each part of a request. */
+/** A row for each part of a request, and below it one for each passage that another program has put into it. */
 export function partsTable(parts: RequestPart[]): Line[] {
-  const rows = parts.map(({ id, source, label, text, tokens }) => [
+  const rows = parts.flatMap((part) => [partRow(part), ...passageRows(part)]);
+  return table([headerRow('PART', 'SOURCE', 'WHAT', ' LINES', ' TOKENS', 'START'), ...rows]);
+}
+
+function partRow({ id, source, label, text, tokens }: RequestPart): Line[] {
+  return [
     oneLine(id),
     oneLine(source),
     oneLine(label, LABEL_WIDTH),
     numberCell(formatCount(text.split('\n').length)),
     numberCell(`~${formatCount(tokens)}`),
     styled('dim', oneLine(text, START_WIDTH)),
+  ];
+}
+
+function passageRows({ id, passages = [] }: RequestPart): Line[][] {
+  return passages.map(({ label, lines: [first, last], file = '', server = '' }) => [
+    `  ${oneLine(id)}:${first}-${last}`,
+    '',
+    oneLine(label, LABEL_WIDTH),
+    numberCell(formatCount(last - first + 1)),
+    '',
+    oneLine(file || server),
   ]);
-  return table([headerRow('PART', 'SOURCE', 'WHAT', ' LINES', ' TOKENS', 'START'), ...rows]);
 }
 
 /** The text of one part, with the numbers by which an edit names its lines. */

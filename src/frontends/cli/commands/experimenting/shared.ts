@@ -6,7 +6,14 @@ import type { Estimate } from '../../../../experiments/estimate.js';
 import { dollars } from '../../../views/describe.js';
 import { formatCount } from '../../../views/layout.js';
 import { oneLine } from '../../../views/text.js';
-import { JSON_FLAG, numberParser, parsePositive, REQUEST_NUMBER, SESSION } from '../../arguments.js';
+import {
+  JSON_FLAG,
+  numberParser,
+  parsePositive,
+  parseRequestNumber,
+  REQUEST_NUMBER,
+  SESSION,
+} from '../../arguments.js';
 import { INTERRUPTED } from '../../interrupt.js';
 import { report } from '../../output/terminal.js';
 
@@ -15,7 +22,7 @@ export function declareExperiment(command: Command): Command {
   const parseDollars = numberParser(z.number().nonnegative().describe('a number of dollars'));
   return command
     .argument('<session>', SESSION)
-    .argument('<n>', REQUEST_NUMBER, parsePositive)
+    .argument('<n>', REQUEST_NUMBER, parseRequestNumber)
     .option('--model <provider/id>', "the model to ask (default: the request's own)")
     .option('--base-url <url>', "the server's address, as its vendor's SDK takes it")
     .option('--max-cost <usd>', 'send no request that may take the cost past this', parseDollars)

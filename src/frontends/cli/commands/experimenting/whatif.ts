@@ -1,4 +1,5 @@
 import { Option } from 'commander';
+import type { RequestNumber } from '../../../../archive/request-number.js';
 import { hasErrorCode, VerbatimError } from '../../../../events/errors.js';
 import { counted } from '../../../../events/texts.js';
 import { DEFAULT_SAMPLES, type WhatIf, type WhatIfOptions } from '../../../../experiments/whatif.js';
@@ -34,7 +35,7 @@ export const whatifCommand: CommandDefinition = {
 
 type WhatIfFlags = Omit<WhatIfOptions, 'replace'> & JsonFlag & { replace?: string[]; parts?: boolean; lines?: string };
 
-async function whatIf(session: string, n: number, flags: WhatIfFlags): Promise<number> {
+async function whatIf(session: string, n: RequestNumber, flags: WhatIfFlags): Promise<number> {
   const { json, parts, lines, replace = [], samples = DEFAULT_SAMPLES, ...given } = flags;
   if (parts || lines !== undefined) return showParts(session, n, flags);
 
@@ -53,7 +54,7 @@ async function whatIf(session: string, n: number, flags: WhatIfFlags): Promise<n
   return result.stopped ? reportStop(result.stopped) : 0;
 }
 
-async function showParts(session: string, n: number, { json, lines }: WhatIfFlags): Promise<number> {
+async function showParts(session: string, n: RequestNumber, { json, lines }: WhatIfFlags): Promise<number> {
   const parts = await withRuntime({}, (runtime) => runtime.parts(session, n));
   if (json) printJson(parts);
   else show(lines === undefined ? partsTable(parts) : numberedLines(parts, lines));
