@@ -80,7 +80,8 @@ function describePart(outline: RequestPart, items: TaggedItem[], pieces: BodyPar
 
   const passages = findPassages(pieces);
   const isOnePassage = outline.kind === 'message' && pieces.length === 1;
-  const label = (isOnePassage && passages[0]?.label) || outline.label;
+  const isProgramsOwn = outline.kind === 'message' && outline.source !== 'user';
+  const label = (isOnePassage && passages[0]?.label) || (isProgramsOwn ? 'context' : outline.label);
   return { ...outline, label, text, tokens, passages };
 }
 
