@@ -2,6 +2,7 @@ import type { Plan } from './codec.js';
 import { type Entry, entryImages, type Tag } from './entry.js';
 import { type Segment, taggedJson } from './frozen/segments.js';
 import { countSettled, extendsPlan } from './plan.js';
+import { type SketchItem, sketchItems } from './sketch.js';
 import { weighContent, weighText } from './weights.js';
 
 /** A piece of a request as a provider's cache sees it: without cache markers, and without fields that are not prompt. */
@@ -48,17 +49,45 @@ function historyUnit(entry: Entry, segment: Segment): Unit {
   return { part: 'history', seq, source, text: sha256, weight: image ? weighContent([image]) : 0 };
 }
 
+/** A unit of another program's history. It is encoded only if it is compared or weighed, which in most logs few are. */
+class SketchUnit implements Unit {
+  readonly part = 'history';
+  readonly seq: number;
+  readonly source: Tag['source'];
+  readonly #value: unknown;
+  #text: string | undefined;
+
+  constructor({ seq, source, value }: SketchItem) {
+    this.seq = seq;
+    this.source = source;
+    this.#value = value;
+  }
+
+  get text(): string {
+    this.#text ??= JSON.stringify(this.#value);
+    return this.#text;
+  }
+
+  get weight(): number {
+    return weighText(this.text);
+  }
+}
+
 /** A list of units that only grows. Requests that grew from one another share it. */
 class SharedUnits {
   readonly units: Unit[] = [];
-  /** At each index, the weight of all units before that index. */
-  readonly weightBefore = [0];
+  /** At each index, the weight of all units before that index, as far as anyone has asked. */
+  readonly #weightsBefore = [0];
 
   add(units: Unit[]): void {
-    for (const unit of units) {
-      this.units.push(unit);
-      this.weightBefore.push((this.weightBefore.at(-1) ?? 0) + unit.weight);
-    }
+    for (const unit of units) this.units.push(unit);
+  }
+
+  /** The weight of the first `count` units. */
+  weight(count: number): number {
+    const weights = this.#weightsBefore;
+    for (const unit of this.units.slice(weights.length - 1, count)) weights.push((weights.at(-1) ?? 0) + unit.weight);
+    return weights[count] ?? 0;
   }
 }
 
@@ -83,8 +112,7 @@ export class RequestUnits {
   /** The weight of the first `count` units. */
   weight(count = this.length): number {
     const sharedCount = Math.min(count, this.settled);
-    const sharedWeight = this.shared.weightBefore[sharedCount] ?? 0;
-    return sharedWeight + sumWeights(this.#tail.slice(0, count - sharedCount));
+    return this.shared.weight(sharedCount) + sumWeights(this.#tail.slice(0, count - sharedCount));
   }
 }
 
@@ -114,7 +142,11 @@ export class UnitReader {
 }
 
 function unitsBetween(plan: Plan, from: number, to: number): Unit[] {
-  return plan.entries.slice(from, to).flatMap((entry, offset) => entryUnits(plan, entry, from + offset));
+  const { codec } = plan;
+  const entries = plan.entries.slice(from, to);
+  if (codec.isSketch)
+    return entries.flatMap((entry) => sketchItems(codec.id, entry)).map((item) => new SketchUnit(item));
+  return entries.flatMap((entry, offset) => entryUnits(plan, entry, from + offset));
 }
 
 /** The start of a request: so many whole units, and so many characters of the next. */
@@ -127,6 +159,7 @@ export interface Prefix {
 export function commonPrefix(a: RequestUnits, b: RequestUnits): Prefix {
   let units = a.shared === b.shared ? Math.min(a.settled, b.settled) : 0;
   while (units < a.length && a.at(units)?.text === b.at(units)?.text) units++;
+  if (units === a.length) return { units, characters: 0 };
 
   const left = a.at(units)?.text ?? '';
   const right = b.at(units)?.text ?? '';
