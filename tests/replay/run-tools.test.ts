@@ -6,7 +6,7 @@ import { defineTool, z } from '../../src/index.js';
 import { compileMasks } from '../../src/replay/tools/masks.js';
 import { cast, delegating } from '../support/cast.js';
 import { calling } from '../support/responses.js';
-import { rig } from '../support/rig.js';
+import { ROOT, rig, startNode } from '../support/rig.js';
 import { plant, scratch } from '../support/scratch.js';
 import { sandboxed } from '../support/worlds.js';
 
@@ -161,7 +161,7 @@ test("children's calls and the user's edits come in their order, and no child is
     divergence: null,
     calls: 4,
   });
-  expect(notices).toEqual(['Some calls were not run again: delegate, bash in an isolated child.']);
+  expect(notices).toEqual([expect.stringContaining('were not run again: delegate, bash in an isolated child.')]);
   expect(it.model.received).toHaveLength(asked);
 });
 
@@ -215,4 +215,22 @@ test('an update takes the new text of a result, and no other outcome', async () 
   await expect(replay(() => Promise.reject(new Error('Broken.')), true)).rejects.toThrow('no longer fit');
   expect(await replay(() => '250 cents', true)).toMatchObject({ ok: true, accepted: { call: { tool: 'price' } } });
   expect([(await replay(() => '250 cents')).ok, (await replay(() => '250')).ok]).toEqual([true, false]);
+});
+
+test('the example passes from the command and from its test, and takes an update', async (context) => {
+  sandboxed(context);
+  const { cli, env } = await rig();
+  const example = join(ROOT, 'examples/regression');
+  expect(await startNode(['--test'], { cwd: example, env }).done).toMatchObject({ code: 0 });
+
+  const cwd = scratch();
+  cpSync(example, cwd, { recursive: true });
+  plant(cwd, { 'stock.csv': 'tea,12\ncoffee,0\nmilk,4\n' });
+  const replay = (...flags) => cli(['replay', '.', '--current', '--run-tools', ...flags], { cwd });
+  expect(await replay()).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/\+milk,4.*DIVERGED.* call of read/s),
+  });
+  expect(await replay('--update')).toMatchObject({ code: 0, stdout: expect.stringContaining('1 updated') });
+  expect(await replay()).toMatchObject({ code: 0, stdout: expect.stringContaining('3 requests, 3 calls') });
 });

@@ -65,11 +65,14 @@ export async function runRecordedCalls(
   const { configLoader } = services;
   const warn = (text: string) => options.onNotice?.(text);
   const work = await readRecordedWork(logs, sessions, options.skipTool);
-  if (work.skippedTools.length > 0) warn(`Some calls were not run again: ${work.skippedTools.join(', ')}.`);
+  const skipped = work.skippedTools.join(', ');
+  if (skipped) warn(`Some calls of session ${sessions[0]} were not run again: ${skipped}.`);
 
   const configured = work.steps.find((step) => step.type === 'call')?.configured;
   if (!configured) return { calls: 0, divergence: undefined, newResults: [] };
-  if (!work.hasAllChanges) warn('The log lacks some changes to files. Those are neither taken back nor compared.');
+  if (!work.hasAllChanges) {
+    warn(`Session ${sessions[0]} did not record all changes to files. The rest are neither taken back nor compared.`);
+  }
 
   const workspace = findWorkspace(options.cwd ?? '.');
   const commit = work.history.baselines[0]?.data.commit;

@@ -62,14 +62,16 @@ export async function runRecorded(
   prompts: string | string[],
   options: RecordedRunOptions = {},
 ): Promise<RecordedRun> {
-  const { cwd, record: chosen, files, runtime = {}, runTools, mask, skipTool, ...session } = options;
+  const { cwd, record: chosen, files, runtime = {}, runTools, mask, skipTool, mcpServers, ...session } = options;
   const path = toPath(file);
   const promptList = [prompts].flat();
   const mode = chooseMode(chosen, runtime.env ?? process.env);
   const wasRecorded = mode === 'all' || !existsSync(path);
   if (wasRecorded && mode === 'never') fail(`There is no recording ${path}.`, 'missing', 'record it');
 
-  return withTestPlace(cwd === undefined ? undefined : toPath(cwd), runtime, async (inNewCopy) => {
+  // A replay has no option for servers, and finds those of the config.
+  const config = { ...runtime.config, mcpServers: { ...runtime.config?.mcpServers, ...mcpServers } };
+  return withTestPlace(cwd === undefined ? undefined : toPath(cwd), { ...runtime, config }, async (inNewCopy) => {
     if (wasRecorded) await inNewCopy((place) => record(place, { path, prompts: promptList, session, files }));
 
     const exported = await loadExport(path);
