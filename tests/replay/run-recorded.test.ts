@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { runRecorded } from '../../src/testing/index.js';
+import { EVERYTHING } from '../support/mcp.js';
 import { calling, status } from '../support/responses.js';
 import { ROOT, rig, startNode } from '../support/rig.js';
 import { plant, scratch } from '../support/scratch.js';
@@ -92,4 +93,14 @@ test('neither the key nor another secret of the environment reaches the file', a
   expect(Object.values(env).filter((secret) => recording.includes(secret))).toEqual([]);
   expect(recording).toContain('[masked credential] [masked credential]');
   expect(await run({ env: { CI: 'true' } })).toMatchObject({ wasRecorded: false });
+});
+
+test("a test's MCP server is started again by its replay, and by no replay that knows it only from the log", async () => {
+  const { run, file, boot, cwd } = await inProcess([calling('mcp__all__echo', { message: 'Hi.' })]);
+  const mcpServers = { all: { command: process.execPath, args: [EVERYTHING, 'stdio'] } };
+  const { events } = await run({ mcpServers, sandbox: 'off', runTools: true });
+  expect(events.find(({ type }) => type === 'tool/result').data.content).toEqual([{ type: 'text', text: 'Echo: Hi.' }]);
+
+  const { divergence } = await (await boot()).replay(file, { runTools: true, sandbox: 'off', cwd });
+  expect(divergence.diff).toMatch(/-Echo: Hi.\n\+Error/);
 });

@@ -19,6 +19,13 @@ const filesIn = (folder) =>
     .filter((entry) => entry.isFile())
     .map(({ parentPath, name }) => [join(parentPath, name), readFileSync(join(parentPath, name), 'utf8')]);
 
+function commitAll({ cwd, env }) {
+  const git = (...words) => execFileSync('git', words, { cwd, env, stdio: 'ignore' });
+  git('init');
+  git('add', '.');
+  git('-c', 'user.name=Test', '-c', 'user.email=test@example.com', 'commit', '-m', 'Start');
+}
+
 async function exportOf(runtime, options = {}) {
   const file = join(scratch(), 'session.jsonl');
   writeFileSync(file, await runtime.export('last', options));
@@ -177,10 +184,7 @@ test('a program of code mode runs again, with the calls that it makes', async ()
 
 test('an export without files takes the old content from git, and says so if nothing has it', async () => {
   const it = await rig([bash('echo two >> a.txt; git status --short')], { 'a.txt': 'one\n' });
-  const git = (...words) => execFileSync('git', words, { cwd: it.cwd, env: it.env, stdio: 'ignore' });
-  git('init');
-  git('add', '.');
-  git('-c', 'user.name=Test', '-c', 'user.email=test@example.com', 'commit', '-m', 'Start');
+  commitAll(it);
   await it.run('Go.');
   const runtime = await it.boot();
   const file = await exportOf(runtime);
@@ -233,4 +237,16 @@ test('the example passes from the command and from its test, and takes an update
   });
   expect(await replay('--update')).toMatchObject({ code: 0, stdout: expect.stringContaining('1 updated') });
   expect(await replay()).toMatchObject({ code: 0, stdout: expect.stringContaining('3 requests, 3 calls') });
+});
+
+test('a shell keeps its state from call to call, and a workspace below the top of a repository has the rest', async () => {
+  const it = await rig([bash('cd ..; name=tea'), bash('echo $name | tee shop/name; git ls-files')], {
+    'shop/a': '',
+    b: '',
+  });
+  commitAll(it);
+  const cwd = join(it.cwd, 'shop');
+  await it.run('Go.', { preset: 'minimal', cwd });
+  expect(it.messages().at(-1).content).toContain('tea\nb\nshop/a');
+  expect(await (await it.boot()).replay('last', { ...UNSANDBOXED, cwd })).toMatchObject({ divergence: null, calls: 2 });
 });
