@@ -1,13 +1,11 @@
 import { wasImported } from '../archive/import-mark.js';
 import type { Composition } from '../config/composition/composition.js';
-import { withEnvironmentAddress } from '../config/environment-address.js';
-import { defaultsFor } from '../config/layers/schema.js';
-import { resolveSettings, type SettingsChange, withFallbacks } from '../config/resolve-settings.js';
-import { providerName, type StepSetup, setUpStep } from '../core/turn/step-setup.js';
+import { setUpFirstStep } from '../config/first-step.js';
+import type { SettingsChange } from '../config/resolve-settings.js';
+import { providerName, type StepSetup } from '../core/turn/step-setup.js';
 import { VerbatimError } from '../events/errors.js';
 import type { Settings } from '../events/settings.js';
 import { qualifiedModel, type Route } from '../events/vocabulary.js';
-import { models } from '../seams/model.js';
 import type { SessionServices } from '../session/services.js';
 import type { OriginalRequest } from './original.js';
 
@@ -58,25 +56,13 @@ export class ModelChooser {
 
   #setUpStep(choice: ModelChoice & { model: string }): StepSetup {
     const { scope, config } = this.#composition;
-    const { defaults } = config;
     const { env } = this.#services.configLoader.sources;
-    const credentials = this.#services.credentialsIn(scope);
-    const providers = scope.list(models).map(({ item }) => item);
+    const sources = { scope, env, defaults: config.defaults, credentials: this.#services.credentialsIn(scope) };
 
     const { model } = choice;
-    const carried = { ...this.#loggedWishes(model), ...this.#loggedRetries(), ...this.#address(choice) };
-    // No tool runs, so no sandbox is needed.
-    const given = { ...carried, model, sandbox: 'off' } as const;
-    const change = withFallbacks(undefined, given, { env, defaults, providers, keys: credentials });
-    const chosen = resolveSettings(undefined, change);
-    const provider = providers.find(({ name }) => name === providerName(chosen.model));
-    const settings = provider ? withEnvironmentAddress(chosen, provider, credentials) : chosen;
-
-    return setUpStep(scope, settings, {
-      keyOf: (used) => credentials.keyFor(used, settings),
-      defaultsFor: (name) => defaultsFor(defaults, name),
-      cacheKey: this.#original.ancestors[0] ?? '',
-    });
+    const given = { ...this.#loggedWishes(model), ...this.#loggedRetries(), ...this.#address(choice), model };
+    // A session's cache key is the id at the start of its log.
+    return setUpFirstStep(sources, given, this.#original.ancestors[0]);
   }
 
   /** What the original asked of its model. The limit on output may be more than another model takes. */

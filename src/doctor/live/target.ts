@@ -1,3 +1,4 @@
+import { setUpFirstStep } from '../../config/first-step.js';
 import type { PluginOptions } from '../../config/layers/layer.js';
 import { mergedConfig, type ResolvedConfig } from '../../config/layers/merge.js';
 import { choiceOf, type SettingsChange } from '../../config/resolve-settings.js';
@@ -15,7 +16,6 @@ import { vendorRows } from '../../providers/model/config.js';
 import { VENDORS } from '../../providers/model/vendors.js';
 import type { Ambient } from '../../seams/ambient.js';
 import type { SessionServices } from '../../session/services.js';
-import { setUpFirstStep } from '../first-step.js';
 import { isolate } from './isolation.js';
 
 /** The user's choice of a model and its settings, as the flags of a run give it. */

@@ -1,11 +1,11 @@
-import type { Credentials } from '../config/credentials.js';
-import { withEnvironmentAddress } from '../config/environment-address.js';
-import { type Defaults, defaultsFor } from '../config/layers/schema.js';
-import { resolveSettings, type SettingsChange, withFallbacks } from '../config/resolve-settings.js';
 import { providerName, type StepSetup, setUpStep } from '../core/turn/step-setup.js';
 import type { Scope } from '../kernel/scope.js';
 import type { Environment } from '../platform/home.js';
 import { models } from '../seams/model.js';
+import type { Credentials } from './credentials.js';
+import { withEnvironmentAddress } from './environment-address.js';
+import { type Defaults, defaultsFor } from './layers/schema.js';
+import { resolveSettings, type SettingsChange, withFallbacks } from './resolve-settings.js';
 
 /** What a new session takes its model from. */
 export interface ModelSources {
@@ -16,9 +16,13 @@ export interface ModelSources {
 }
 
 /** Sets up the first step of a new session with these settings, or throws as a run would. It sends nothing. */
-export function setUpFirstStep({ scope, env, defaults, credentials }: ModelSources, given: SettingsChange): StepSetup {
+export function setUpFirstStep(
+  { scope, env, defaults, credentials }: ModelSources,
+  given: SettingsChange,
+  cacheKey = '',
+): StepSetup {
   const providers = scope.list(models).map(({ item }) => item);
-  // The sandbox has a check of its own, and no bearing on the model.
+  // The sandbox has no bearing on the model.
   const change = withFallbacks(
     undefined,
     { ...given, sandbox: 'off' },
@@ -31,6 +35,6 @@ export function setUpFirstStep({ scope, env, defaults, credentials }: ModelSourc
   return setUpStep(scope, settings, {
     keyOf: (used) => credentials.keyFor(used, settings),
     defaultsFor: (model) => defaultsFor(defaults, model),
-    cacheKey: '',
+    cacheKey,
   });
 }
