@@ -7,7 +7,8 @@ import { readParts } from '../experiments/prepare.js';
 import { listExperiments } from '../experiments/records.js';
 import { type WhatIf, type WhatIfOptions, whatIf } from '../experiments/whatif.js';
 import type { ExperimentRecord } from '../projections/questions/experiment.js';
-import type { SessionRunner } from './session-runner.js';
+import type { Store } from '../seams/store.js';
+import type { SessionServices } from '../session/services.js';
 
 /** Experiments on past requests. A `session` is an id, a unique prefix of one, or `last`. */
 export interface ExperimentMethods {
@@ -25,7 +26,7 @@ export interface ExperimentMethods {
   experiments(session: string): Promise<ExperimentRecord[]>;
 }
 
-export function experimentMethods({ services, liveStore }: SessionRunner): ExperimentMethods {
+export function experimentMethods(services: SessionServices, liveStore: () => Store): ExperimentMethods {
   const liveServices = () => ({ ...services, store: liveStore() });
   const loadCodecs = () => loadPluginCodecs(() => openUserPlugins(services.configLoader));
   return {

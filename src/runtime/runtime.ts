@@ -47,7 +47,7 @@ export async function startRuntime(options: RuntimeOptions): Promise<RuntimeInte
     ...createArchive(liveStore, { defaults: configLoader.defaults, ambient: services.ambient, env, openPlugins }),
     ...sessionMethods(open),
     ...fileMethods(runner),
-    ...experimentMethods(runner),
+    ...experimentMethods(services, liveStore),
     send: async (session, text, mail) => sendMail({ ...services, store: liveStore() }, session, text, mail),
     tap: taps.open.bind(taps),
     replay: replayMethod(runner),
