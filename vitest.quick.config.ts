@@ -18,6 +18,7 @@ const QUICK_FILES = [
   'core/pipeline',
   'delegation/named-agents',
   'delegation/teams',
+  'experiments/search',
   'frontends/acp',
   'invariants/invariants',
   'invariants/vocabulary',
