@@ -3,6 +3,7 @@ import type { RequestPart } from '../codecs/request-parts.js';
 import { loadPluginCodecs, openUserPlugins } from '../config/composition/user-plugins.js';
 import { findSession } from '../core/log/catalog.js';
 import { withPluginCodecs } from '../core/log/plugin-codecs.js';
+import { type Bisection, type BisectOptions, bisect } from '../experiments/bisect/bisect.js';
 import { readParts } from '../experiments/prepare.js';
 import { listExperiments } from '../experiments/records.js';
 import { type WhatIf, type WhatIfOptions, whatIf } from '../experiments/whatif.js';
@@ -22,6 +23,14 @@ export interface ExperimentMethods {
    * const { original, samples } = await runtime.whatif('last', 3, { without: ['14:2-3'], samples: 5 });
    */
   whatif(session: string, n: RequestNumber, options?: WhatIfOptions): Promise<WhatIf>;
+  /**
+   * Finds the lines of request `n` that a behaviour needs, by sending the request again with parts taken out. A limit,
+   * a cancel or a failed request is a result, and the same call goes on from the answers that are logged.
+   *
+   * @example
+   * const { baseline, causes } = await runtime.bisect('last', 3, { match: 'git push --force', maxCost: 2 });
+   */
+  bisect(session: string, n: RequestNumber, options: BisectOptions): Promise<Bisection>;
   /** Reads the experiments on a session's requests back from their logs, the most recently written first. */
   experiments(session: string): Promise<ExperimentRecord[]>;
 }
@@ -32,6 +41,7 @@ export function experimentMethods(services: SessionServices, liveStore: () => St
   return {
     parts: async (session, n) => readParts(liveStore(), withPluginCodecs(liveStore(), loadCodecs), session, n),
     whatif: async (session, n, options = {}) => whatIf(liveServices(), session, n, options),
+    bisect: async (session, n, options = {}) => bisect(liveServices(), session, n, options),
     experiments: async (session) => listExperiments(liveStore(), await findSession(liveStore(), session)),
   };
 }

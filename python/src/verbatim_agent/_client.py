@@ -130,6 +130,25 @@ class Verbatim:
             flags["replace"] = _write_replacements(replace or {}, folder) or None
             return cast(shapes.WhatIf, self._json("whatif", {**flags, **known(options, ExperimentOptions)}, session, n))
 
+    def bisect(
+        self,
+        session: str,
+        n: RequestNumber,
+        *,
+        match: str | None = None,
+        ignore_case: bool = False,
+        judge: str | None = None,
+        judge_model: str | None = None,
+        judge_base_url: str | None = None,
+        dry_run: bool = False,
+        **options: Unpack[ExperimentOptions],
+    ) -> shapes.Bisection:
+        """Finds the lines of request `n` that a behaviour needs. `match` is a JavaScript regular expression."""
+        pattern = {"match": match, "ignore_case": ignore_case}
+        judging = {"judge": judge, "judge_model": judge_model, "judge_base_url": judge_base_url}
+        flags = {**pattern, **judging, "dry_run": dry_run, **known(options, ExperimentOptions)}
+        return cast(shapes.Bisection, self._json("bisect", flags, session, n))
+
     def experiments(self, session: str) -> list[shapes.Experiment]:
         """The experiments on a session's requests, the most recently written first."""
         return cast(list[shapes.Experiment], self._json("experiments", {}, session))

@@ -589,6 +589,42 @@ class WhatIf(TypedDict):
     stopped: NotRequired[_Problem]
 
 
+class _Counts(TypedDict):
+    hits: int
+    samples: int
+
+
+class _NeededLines(_Counts):
+    """The counts are with its whole group taken out. `lines` is None if the cause is the whole part."""
+
+    group: int
+    part: str
+    seq: int
+    source: str
+    label: str
+    lines: list[list[int]] | None
+    excerpt: str
+    isGiven: bool
+    why: _Match | None
+
+
+class _BisectEstimate(_Estimate):
+    judge: NotRequired[_Estimate]
+
+
+class Bisection(TypedDict):
+    """The behaviour needs every group of `causes`. Within a group, any one suffices. A dry run has no `session`."""
+
+    session: str | None
+    ending: Literal["complete", "rare", "unconditional", "unclear", "stopped"]
+    isInOriginal: bool | None
+    baseline: _Counts
+    causes: list[_NeededLines]
+    estimate: _BisectEstimate
+    usage: Usage
+    stopped: NotRequired[_Problem]
+
+
 class _Probe(TypedDict):
     seq: int
     edits: list[_Edit]

@@ -1,4 +1,5 @@
 import type { CommandDefinition } from './command.js';
+import { bisectCommand } from './commands/experimenting/bisect.js';
 import { experimentsCommand } from './commands/experimenting/experiments.js';
 import { whatifCommand } from './commands/experimenting/whatif.js';
 import { cancelCommand } from './commands/managing/cancel.js';
@@ -57,6 +58,7 @@ export const COMMANDS: CommandDefinition[] = [
   blameCommand,
   whyCommand,
   whatifCommand,
+  bisectCommand,
   experimentsCommand,
   cacheCommand,
   costCommand,

@@ -54,13 +54,22 @@ export function whyLines(session: string, matches: Match[], limit: number, advic
 
 /** Lays out one match: where it is, the text around it, what led to it, and which requests showed it. */
 export function matchLines(match: Match, namesSession = false): Line[] {
-  const { session, kind, seq, source, excerpt, shownIn, chain } = match;
+  const { session, seq, source, excerpt } = match;
   const location = `${namesSession ? `session ${session}, ` : ''}event ${seq}, from ${oneLine(source)}`;
-  const advice = kind === 'cut' ? ` "verbatim log ${session} --output ${seq}" has the whole output.` : '';
 
   return [
     [styled('bold', describePlace(match)), styled('dim', ` · ${location}`)],
     ['  │ ', ...excerptLine(excerpt)],
+    ...originLines(match, namesSession),
+  ];
+}
+
+/** Lays out what led to a match, and which requests showed it. */
+export function originLines(match: Match, namesSession = false): Line[] {
+  const { session, kind, seq, shownIn, chain } = match;
+  const advice = kind === 'cut' ? ` "verbatim log ${session} --output ${seq}" has the whole output.` : '';
+
+  return [
     ...chain.map((link) => linkLine(match, link)),
     styled(shownIn.length > 0 ? 'green' : 'yellow', `  ${describeExposure(match, namesSession)}${advice}`),
   ];
