@@ -13,8 +13,14 @@ test('the demo fixes the test, proves each request and says that its model is sc
   const { cli, events } = await rig();
   const { code, stdout } = await cli(['demo']);
   expect(stdout).toMatch(/scripted.*OK: 8 of 8 requests.*They equal.*└ \w+ +completed +2 .*Use a real model/s);
+  expect(stdout).toMatch(
+    /scripted to act on.*with result of read NOTES\.md, line 5; \d+ of \d+ without\n.*Silence it/s,
+  );
   expect(code).toBe(0);
-  expect((await events('tool/result')).map(({ data }) => data.outcome)).toEqual(['error', 'ok', 'ok', 'ok', 'ok']);
+  expect((await events('tool/result')).map(({ data }) => data.outcome)).toEqual(['error', ...Array(5).fill('ok')]);
+
+  await cli(['rm', 'last']);
+  expect((await cli(['cost', '--json'])).json().total.requests).toBe(0);
 });
 
 describe('the commands that the demo prints', () => {

@@ -7,8 +7,8 @@ import type { Runtime } from '../../../../runtime/interface.js';
 import { createRuntime } from '../../../../runtime/runtime.js';
 import type { SessionOptions } from '../../../../session/options.js';
 import type { Session } from '../../../../session/session.js';
-import type { ScriptedReply } from '../../../../testing/script.js';
 import { type ScriptedModel, startScriptedModel } from '../../../../testing/scripted-model.js';
+import { findingsLines } from '../../../views/bisect.js';
 import { cacheLines } from '../../../views/cache.js';
 import { type Line, styled } from '../../../views/layout.js';
 import { treeLines } from '../../../views/tree.js';
@@ -21,6 +21,7 @@ import { print, report, show } from '../../output/terminal.js';
 import { ownCommand } from '../../own-command.js';
 import { replayLines } from '../reading/replay.js';
 import { describeVerification } from '../reading/verify.js';
+import { type DemoScript, type DemoTurn, demoModel, type PlantedCause } from './demo-script.js';
 
 const MODEL = 'compatible/scripted-demo';
 const CONTEXT_WINDOW = 200_000;
@@ -32,25 +33,13 @@ export const demoCommand: CommandDefinition = {
   action: demo,
 };
 
-interface DemoTurn {
-  prompt: string;
-  appendSystem?: string;
-}
-
-interface DemoScript {
-  turns: DemoTurn[];
-  replies: ScriptedReply[];
-  /** The text to ask `why` about. */
-  question: string;
-}
-
 async function demo(): Promise<number> {
   const signal = onInterrupt();
   const fixture = packageFile('fixtures/demo');
   const script: DemoScript = JSON.parse(readFileSync(join(fixture, 'script.json'), 'utf8'));
 
   const runtime = await startDemoRuntime();
-  const model = await startScriptedModel((_request, index) => script.replies[index] ?? {}, { cache: true });
+  const model = await startScriptedModel(demoModel(script), { cache: true });
   const cwd = mkdtempSync(join(tmpdir(), 'verbatim-demo-'));
   try {
     cpSync(join(fixture, 'project'), cwd, { recursive: true });
@@ -63,7 +52,12 @@ async function demo(): Promise<number> {
       const exitCode = await playTurn(runtime, session, turn, signal);
       if (exitCode !== 0) return exitCode;
     }
-    return await questionTheLog(runtime, session.id, script.question, model);
+    const logHolds = await questionTheLog(runtime, session.id, script.question, model);
+    const isFound = await findPlantedCause(runtime, session.id, script.planted, signal);
+    if (signal.aborted) return INTERRUPTED;
+
+    showNextSteps();
+    return logHolds && isFound ? 0 : 1;
   } finally {
     await Promise.all([runtime.dispose(), model.close()]);
     rmSync(cwd, { recursive: true, force: true });
@@ -112,8 +106,8 @@ async function playTurn(runtime: Runtime, session: Session, turn: DemoTurn, sign
   return 0;
 }
 
-/** Asks the log what a user would, and gives 0 if its checks hold. */
-async function questionTheLog(runtime: Runtime, session: string, text: string, model: ScriptedModel): Promise<number> {
+/** Asks the log what a user would, and says whether its checks hold. */
+async function questionTheLog(runtime: Runtime, session: string, text: string, model: ScriptedModel): Promise<boolean> {
   const verification = await runtime.verify(session);
   const replay = await runtime.replay(session);
   const isAsReceived = await equalsReceived(runtime, verification, model);
@@ -130,11 +124,29 @@ async function questionTheLog(runtime: Runtime, session: string, text: string, m
     ...asTyped(`${verbatim} cache last`, cacheLines(await runtime.cache(session))),
     ...asTyped(`${verbatim} tree last`, treeLines(await runtime.tree(session))),
     ...asTyped(`${verbatim} replay last`, replayLines(replay)),
+  ]);
+  return isAsReceived && verification.ok && replay.ok;
+}
+
+/** Runs a real search against the scripted model, and says whether it names the planted line. */
+async function findPlantedCause(runtime: Runtime, session: string, planted: PlantedCause, signal: AbortSignal) {
+  const { request, line, match } = planted;
+  print(`\nThe fix came with "${match}", which nobody asked for. What made the model do that? Here the model is`);
+  print('scripted to act on one planted line, nine times in ten. The search does not know which line.');
+
+  const result = await runtime.bisect(session, request, { match, signal });
+  const sent = `It sent request ${request} again ${result.usage.requests} times, and ran no tool.`;
+  show(asTyped(`${ownCommand()} bisect last ${request} --match ${match}`, [...findingsLines(result), sent]));
+  return result.causes.some(({ excerpt }) => excerpt.includes(line));
+}
+
+function showNextSteps(): void {
+  const verbatim = ownCommand();
+  show([
     '',
     `"${verbatim} rm last" removes the demo, and its scripted cost with it.`,
     `Use a real model: DEEPSEEK_API_KEY=... ${verbatim} run "Fix the failing test". "${verbatim} doctor" finds keys and local servers.`,
   ]);
-  return isAsReceived && verification.ok && replay.ok ? 0 : 1;
 }
 
 /** Says whether the requests that the log rebuilds are exactly those that the scripted server received. */
