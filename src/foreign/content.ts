@@ -72,9 +72,14 @@ export function readResponsesResult({ output, tools }: JsonObject): string {
   return Array.isArray(output) ? readText(output) : textOrJson(asObject(output).content ?? output ?? tools);
 }
 
-/** Reads a list of tool definitions in any vendor's shape. It returns undefined for a value that is not a list. */
+/**
+ * Reads a list of tool definitions in any vendor's shape, without those that the server keeps from the model until it
+ * searches for them. It returns undefined for a value that is not a list.
+ */
 export const readTools = (tools: unknown): ForeignTool[] | undefined =>
-  Array.isArray(tools) ? asObjects(tools).map(readTool) : undefined;
+  Array.isArray(tools) ? asObjects(tools).filter(isShownTool).map(readTool) : undefined;
+
+const isShownTool = (tool: JsonObject) => tool.defer_loading !== true;
 
 function readTool(tool: JsonObject): ForeignTool {
   const definition = asObject(tool.function ?? tool);

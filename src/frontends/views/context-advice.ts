@@ -10,9 +10,17 @@ export interface AdviceText {
   remedy: string;
 }
 
-/** Lays advice out, a finding and its remedy at a time. */
-export function adviceLines(advice: Advice[]): Line[] {
-  return advice.map(describeAdvice).flatMap(({ finding, remedy }) => [styled('yellow', finding), `  ${remedy}`]);
+const MAX_FINDINGS = 4;
+
+/** Lays advice out. Findings that have the same remedy stand together, and a long list keeps only its largest. */
+export function adviceLines(advice: Advice[], showsAll = false): Line[] {
+  const texts = advice.map(describeAdvice);
+  return [...new Set(texts.map(({ remedy }) => remedy))].flatMap((remedy) => {
+    const findings = texts.filter((text) => text.remedy === remedy).map(({ finding }) => styled('yellow', finding));
+    const shown = showsAll ? findings : findings.slice(0, MAX_FINDINGS);
+    const rest = findings.length - shown.length;
+    return [...shown, ...(rest > 0 ? [styled('dim', `${rest} more (--all shows them)`)] : []), `  ${remedy}`];
+  });
 }
 
 /** Puts a piece of advice into words. */
@@ -38,7 +46,7 @@ function describeUnusedTools(advice: UnusedTools): AdviceText {
     finding: `${subject} ${tools.length === 1 ? 'was' : 'were'} never called, and cost ${describeLoss(advice)}.`,
     remedy: isServerUsed
       ? 'Offer only the tools that you use, or have their schemas loaded on demand.'
-      : 'No tool of this server was called. Switch it off where you do not need it.',
+      : 'Switch off a server none of whose tools you call.',
   };
 }
 

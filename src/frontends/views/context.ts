@@ -1,4 +1,5 @@
 import { counted } from '../../events/texts.js';
+import { isMessage } from '../../projections/context/item.js';
 import { addPaid, NOTHING_PAID, type Paid } from '../../projections/context/paid.js';
 import type { ContextItem, ContextProfile } from '../../projections/context/profile.js';
 import type { ContextSeries } from '../../projections/context/series.js';
@@ -26,7 +27,7 @@ const MAX_KEY_WIDTH = 60;
 const ESTIMATE_NOTE =
   'Imported sessions are estimated from their transcripts. The totals are as billed, and what a transcript lacks has its own row.';
 
-/** Lays a profile out: the total, the dearest read, the rows, the dearest single things, and the advice. */
+/** Lays a profile out: the total, the dearest read, the rows, the dearest messages, and the advice. */
 export function contextLines(profile: ShownProfile, { since, showsAllRows = false }: ContextDisplay = {}): Line[] {
   const period = since ? ` since ${since.toISOString().slice(0, 16)}Z` : '';
   if (profile.rows.length === 0) return [`No input has been billed${period}.`];
@@ -36,7 +37,7 @@ export function contextLines(profile: ShownProfile, { since, showsAllRows = fals
     rowTable(profile, showsAllRows),
     itemTable(profile),
     profile.series ? seriesTable(profile.series, showsAllRows) : [],
-    adviceLines(profile.advice),
+    adviceLines(profile.advice, showsAllRows),
     profile.isEstimate ? [styled('dim', ESTIMATE_NOTE)] : [],
   ];
   return blocks.filter((block) => block.length > 0).flatMap((block, index) => (index > 0 ? ['', ...block] : block));
@@ -82,7 +83,7 @@ function dearestReadLines({ items }: ContextProfile): Line[] {
   if (!read) return [];
 
   const laterRequests = read.requests - (read.isFirstRequestLeftOut ? 0 : 1);
-  const story = `entered at request ${read.firstRequest}, and was paid for ${counted(laterRequests, 'more time')}`;
+  const story = `entered at request ${read.firstRequest}, and was paid for ${formatCount(laterRequests)} more ${laterRequests === 1 ? 'time' : 'times'}`;
   return [
     [
       styled('yellow', `One read of ${oneLine(read.file ?? '')} ${story}:`),
@@ -119,11 +120,11 @@ function shortKey(key: string): string {
 }
 
 function itemTable({ items }: ContextProfile): Line[] {
-  const shown = items.filter(({ tokens }) => tokens > 0).slice(0, MAX_ITEMS);
+  const shown = items.filter((item) => isMessage(item) && item.tokens > 0).slice(0, MAX_ITEMS);
   if (shown.length === 0) return [];
 
   return table([
-    headerRow('DEAREST THINGS', ' TOKENS', ' PAID', ' COST', ' SINCE REQUEST', 'EVENT'),
+    headerRow('DEAREST MESSAGES', ' TOKENS', ' PAID', ' COST', ' SINCE REQUEST', 'EVENT'),
     ...shown.map((item) => [
       describeItem(item),
       numberCell(tokensEachTime(item)),

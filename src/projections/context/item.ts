@@ -14,6 +14,9 @@ export type ItemKind =
   | 'result'
   | 'unlogged';
 
+/** Whether an item is a logged part of the history. Over many sessions, the other items would crowd these out. */
+export const isMessage = ({ kind }: { kind: ItemKind }): boolean => !['system', 'schema', 'unlogged'].includes(kind);
+
 /** What an item is, and where it is from. */
 export interface ItemLabel extends Tag {
   kind: ItemKind;

@@ -2,7 +2,7 @@ import type { Source } from '../../events/vocabulary.js';
 import { type Advice, Adviser } from './advice.js';
 import { absolutePath } from './called-file.js';
 import { Dearest } from './dearest.js';
-import { dearestFirst, type Item, type ItemKind } from './item.js';
+import { dearestFirst, type Item, type ItemKind, isMessage } from './item.js';
 import { addPaid, dearestPaidFirst, NOTHING_PAID, type Paid, toPaid } from './paid.js';
 import type { SessionContext } from './reader.js';
 import { createAmountsRounder } from './rounding.js';
@@ -44,7 +44,7 @@ export interface ContextProfile {
   requests: number;
   /** The rows add up to the total. The dearest comes first. */
   rows: ContextRow[];
-  /** The dearest single things. */
+  /** The dearest single things: up to 20 of the histories, and as many of those that every request has. */
   items: ContextItem[];
   advice: Advice[];
   /** Whether some of the sessions were imported, so that what their requests held is estimated from transcripts. */
@@ -86,7 +86,8 @@ const MAX_ITEMS = 20;
 export class ProfileBuilder {
   readonly #by: Grouping;
   readonly #tallies = new Map<string, Tally>();
-  readonly #dearest = new Dearest<PlacedItem>(MAX_ITEMS);
+  readonly #dearestStanding = new Dearest<PlacedItem>(MAX_ITEMS);
+  readonly #dearestMessages = new Dearest<PlacedItem>(MAX_ITEMS);
   readonly #adviser = new Adviser();
   #requests = 0;
   #isEstimate = false;
@@ -102,7 +103,8 @@ export class ProfileBuilder {
     for (const item of context.items) {
       const file = item.file && nameFile(item.file);
       this.#tallyOf(this.#keyOf(item, file, project)).add(item.spend, { session, seq: item.seq });
-      this.#dearest.add(item.spend, { session, item, file });
+      const dearest = isMessage(item) ? this.#dearestMessages : this.#dearestStanding;
+      dearest.add(item.spend, { session, item, file });
     }
     if (!context.hasProbes) this.#adviser.add(context, nameFile);
     this.#requests += context.requests;
@@ -122,7 +124,9 @@ export class ProfileBuilder {
       total: rows.reduce<Paid>(addPaid, NOTHING_PAID),
       requests: this.#requests,
       rows,
-      items: this.#dearest.values.map(toContextItem),
+      items: [...this.#dearestStanding.values, ...this.#dearestMessages.values]
+        .map(toContextItem)
+        .sort(dearestPaidFirst),
       advice: this.#adviser.advice,
       isEstimate: this.#isEstimate,
     };

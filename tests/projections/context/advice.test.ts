@@ -37,6 +37,11 @@ describe('unused tools', () => {
     expect((await adviceFor([new Transcript().prompt('Go.').reply({ uncached: 50_000 })])).advice).toEqual([]);
   });
 
+  test('are not those that a transcript lists as deferred', async () => {
+    const log = new Transcript().prompt('Go.').shape('You help.', TOOLS, { defer_loading: true });
+    expect((await adviceFor([log.reply({ uncached: 500 })])).advice).toEqual([]);
+  });
+
   test('are not those of a real server that were deferred, since their schemas cost nothing', async () => {
     const it = await rig();
     const runtime = await it.boot({ config: { mcpServers: { test: mcpProgram({ numbered: 3 }) } } });

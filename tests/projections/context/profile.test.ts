@@ -140,6 +140,19 @@ test('a child is in its parent’s profile, and a fork pays only for its own req
   expect(await runtime.context(session, { request: 1 })).toMatchObject({ request: { isCounted: true }, requests: 1 });
 });
 
+test('an experiment pays for what its probes really showed', async () => {
+  const it = await rig([calling('read', { path: 'a' })], { a: FILE });
+  const runtime = await it.boot({ config });
+  const { session } = await runtime.run('Go.', it.settings);
+  const [read] = (await runtime.context(session)).items.filter(({ isRead }) => isRead);
+  const experiment = await runtime.whatif(session, 2, { without: [read.seq], samples: 2 });
+
+  const probes = await runtime.context(experiment.session, { by: 'file' });
+  expect(probes).toMatchObject({ requests: 2, total: { tokens: totalInputTokens(experiment.usage) } });
+  expect(rowsOf(probes).a.tokens).toBeLessThan(read.tokens / 5);
+  expect((await runtime.context()).total.tokens).toBe(totalInputTokens((await runtime.cost()).total));
+});
+
 test('an import says that it is estimated, and what its transcript lacks has rows of its own', async () => {
   const reminder = `<system-reminder>\nContents of /work/shop/CLAUDE.md (project instructions):\n\n${FILE}\n</system-reminder>`;
   const log = new Transcript().prompt(reminder).prompt('Go.');

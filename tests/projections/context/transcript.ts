@@ -34,8 +34,13 @@ export class Transcript {
   summary = (content) => this.add({ type: 'user', isCompactSummary: true, message: { role: 'user', content } });
 
   /** The system prompt and the tools, which only some versions of Claude Code write down. */
-  shape(system, toolNames) {
-    const tools = toolNames.map((name) => ({ name, description: 'Does a thing. '.repeat(20), input_schema: {} }));
+  shape(system, toolNames, fields = {}) {
+    const tools = toolNames.map((name) => ({
+      name,
+      description: 'Does a thing. '.repeat(20),
+      input_schema: {},
+      ...fields,
+    }));
     return this.add({ type: 'api-request-shape', shape: { system, tools } });
   }
 
