@@ -3,6 +3,7 @@ import { splitStoredBody } from '../../codecs/stored/body-parts.js';
 import { weighText } from '../../codecs/weights.js';
 import type { Event, Header, Source } from '../../events/vocabulary.js';
 import { StoredBodyReader } from '../questions/stored-body.js';
+import { withoutServer } from './source-key.js';
 
 /** A tool whose schema a request shows. */
 export interface OfferedTool {
@@ -54,8 +55,8 @@ export class OfferedTools {
     this.#unreadEvents = [];
 
     const schemas = splitStoredBody(this.#bodies.body, { header, entries: [] }).filter(({ kind }) => kind === 'tool');
-    for (const { item, tool = '' } of schemas) {
-      const name = item.name ?? tool;
+    for (const { tool = '' } of schemas) {
+      const name = withoutServer(tool);
       this.#fullNames.set(name, (this.#fullNames.get(name) ?? new Set<string>()).add(tool));
     }
     return schemas

@@ -5,6 +5,9 @@ const MCP_TOOL = /^mcp__(.+?)__/;
 /** The name of the MCP server that a tool belongs to, if it belongs to one. */
 export const serverOfTool = (tool: string | undefined): string | undefined => tool?.match(MCP_TOOL)?.[1];
 
+/** A tool's name as its MCP server knows it. Any other tool keeps its name. */
+export const withoutServer = (tool: string): string => tool.replace(MCP_TOOL, '');
+
 /** The start of a key for each kind of item that a program, and not its user or its model, is the source of. */
 const KEY_PREFIXES: Partial<Record<ItemKind, string>> = {
   system: 'system',
