@@ -134,11 +134,10 @@ test('a judge sees each distinct answer once, as one line of JSON, and its reque
   expect(textOf(judged[2]).split('\n')).toContain(JSON.stringify({ text: forged, calls: [] }));
 });
 
-test('a judge that says neither yes nor no stops the search, and is not taken for a no', async () => {
+test('a judge that says neither yes nor no is an error, and is not taken for a no', async () => {
   const answer = (request) => (isJudging(request) ? { text: 'No idea, really.' } : undefined);
   const { runtime, id, probes } = await recorded({ answer });
-  const { stopped } = await runtime.bisect(id, 3, JUDGE);
-  expect(stopped.message).toContain('neither yes nor no, but "No idea, really."');
+  await expect(runtime.bisect(id, 3, JUDGE)).rejects.toThrow('neither yes nor no, but "No idea, really."');
   expect(probes()).toBe(2);
 });
 
@@ -167,9 +166,9 @@ test('wrong options and a dry run send nothing', async () => {
   expect([probes(), await runtime.experiments(id)]).toEqual([0, []]);
 });
 
-test('a pattern that backtracks without end stops the search', async () => {
+test('a pattern that backtracks without end is an error', async () => {
   const { runtime, id } = await recorded({ answer: () => ({ text: `${'a'.repeat(60)}!` }) });
-  expect((await runtime.bisect(id, 3, { match: '^(a+)+$' })).stopped.message).toContain('takes too long');
+  await expect(runtime.bisect(id, 3, { match: '^(a+)+$' })).rejects.toThrow('takes too long');
 });
 
 test('the command goes on after a kill within its limit, and prints the counts and the chain', async () => {

@@ -61,7 +61,8 @@ export class LoggedSearch {
       this.#experiment.conclude({ ...findings });
       return findings;
     } catch (error) {
-      if (!(error instanceof VerbatimError)) throw error;
+      // A pattern or a judge that cannot do its job would fail again, so that is no stop to go on from.
+      if (!(error instanceof VerbatimError) || error.code === 'usage') throw error;
       this.#experiment.stop(error);
       return { ...(await this.#findings('stopped')), stopped: toProblem(error) };
     }
