@@ -20,6 +20,8 @@ export interface LogServices {
   store: Store;
   secrets: Secrets;
   ambient: Ambient;
+  /** Whether staged events wait for `commit`, however long that takes. Otherwise they wait one tick at most. */
+  commitsOnlyOnRequest?: boolean;
 }
 
 interface ForkPoint {
@@ -144,26 +146,29 @@ export class LogWriter {
     if (this.#closed) throw new VerbatimError('closed', `Session ${this.lease.session} is closed.`);
 
     const time = new Date(this.#services.ambient.now()).toISOString();
-    const fields = {
+    const record = {
       session: this.lease.session,
       seq: this.#head.seq + 1,
       time,
       type,
       source,
       data: this.encode(data),
+      hash: '',
     };
     // The folds get the event as a reader will, so live and cold state cannot differ.
-    const event = deepFreeze(parseRecord(fields));
+    const event = deepFreeze(parseRecord(record));
     const mail = mailSentBy(event, this.state);
     accept(this.state, event);
 
     if (mail) this.#staged.post.push({ to: mail.to, id: mail.id, body: JSON.stringify(mail.input) });
-    this.#head = { seq: event.seq, hash: sha256(chainText(this.#head.hash, fields)) };
-    this.#staged.records.push({ ...fields, hash: this.#head.hash });
+    record.hash = sha256(chainText(this.#head.hash, record));
+    this.#head = { seq: record.seq, hash: record.hash };
+    this.#staged.records.push(record);
     this.#staged.events.push(event);
 
     // The events of one tick share a transaction, and none waits longer than that.
-    if (this.#staged.events.length === 1) setImmediate(() => this.#commitLeftovers());
+    const isFirstStaged = this.#staged.events.length === 1;
+    if (isFirstStaged && !this.#services.commitsOnlyOnRequest) setImmediate(() => this.#commitLeftovers());
     this.#appended.next(event);
     return event as Extract<Event, { type: D['type'] }>;
   }

@@ -1,4 +1,5 @@
-import { createReadStream } from 'node:fs';
+import { closeSync, openSync, readSync } from 'node:fs';
+import { setImmediate } from 'node:timers/promises';
 import type { JsonObject } from '../../events/fields.js';
 import { parseObject } from '../../events/json.js';
 import { createZstdUnpacker, ZstdError } from '../../platform/zstd.js';
@@ -6,7 +7,7 @@ import type { ImportContext } from '../../seams/importer.js';
 import { unparsable } from './record-fields.js';
 
 const MAX_LINE_BYTES = 64 * 2 ** 20;
-const CHUNK_BYTES = 2 ** 18;
+const CHUNK_BYTES = 2 ** 16;
 const ZSTD_MAGIC = 0xfd2fb528;
 const NEWLINE = 10;
 
@@ -76,10 +77,9 @@ const joined = (pieces: Buffer[]): Buffer => (pieces.length === 1 && pieces[0]) 
 
 /** Yields a file's bytes, unpacked if the file consists of Zstandard frames. */
 async function* readUnpacked(path: string, listener: ReadListener): AsyncGenerator<Buffer> {
-  const chunks: AsyncIterable<Buffer> = createReadStream(path, { highWaterMark: CHUNK_BYTES });
   let unpack: ((bytes: Buffer, isLast: boolean) => Iterable<Buffer>) | undefined;
   try {
-    for await (const chunk of chunks) {
+    for await (const chunk of readChunks(path)) {
       unpack ??= startsWithZstd(chunk) ? createZstdUnpacker() : (bytes) => [bytes];
       yield* unpack(chunk, false);
       listener.onRead?.(chunk.length);
@@ -88,6 +88,22 @@ async function* readUnpacked(path: string, listener: ReadListener): AsyncGenerat
   } catch (error) {
     if (!(error instanceof ZstdError)) throw error;
     listener.skip('in a compressed block that is cut off or damaged', error.message);
+  }
+}
+
+/** Reading a chunk takes less time than handing the read to another thread. Other work gets a turn after each. */
+async function* readChunks(path: string): AsyncGenerator<Buffer> {
+  const file = openSync(path, 'r');
+  try {
+    while (true) {
+      const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
+      const bytes = readSync(file, buffer);
+      if (bytes === 0) return;
+      yield buffer.subarray(0, bytes);
+      await setImmediate();
+    }
+  } finally {
+    closeSync(file);
   }
 }
 

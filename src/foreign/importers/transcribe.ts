@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import type { FigureWriter } from '../../archive/figures/writer.js';
 import { type LogServices, LogWriter } from '../../core/log/log-writer.js';
 import { VerbatimError } from '../../events/errors.js';
@@ -18,6 +19,8 @@ import { ItemWriter, type LoggedItem, type PlacedItem, type PreparedItem } from 
 /** How much is held in memory between two commits. */
 const MAX_BATCH_ITEMS = 1000;
 const MAX_BATCH_CHARACTERS = 4 * 2 ** 20;
+/** Each statement of another session's commit needs a tick to start, and then runs beside this one's work. */
+const ITEMS_PER_TICK = 16;
 const SESSION_ID_LENGTH = 12;
 
 /** What an import writes with. */
@@ -78,7 +81,9 @@ async function openTarget(services: LogServices, { program, session }: FoundSess
   const follower = new FigureFollower(id);
   const clock = new ImportClock();
   clock.advanceTo(session.time);
-  const clocked = { ...services, ambient: { ...services.ambient, now: () => clock.now } };
+  const ambient = { ...services.ambient, now: () => clock.now };
+  // A batch must be committed together with its checkpoint.
+  const clocked = { ...services, ambient, commitsOnlyOnRequest: true };
 
   const storedSeq = (await store.head(id))?.seq ?? 0;
   if (storedSeq === 0) {
@@ -171,7 +176,9 @@ class Transcriber {
   async #prepare(placed: PlacedItem): Promise<PreparedItem> {
     const { item, header } = placed;
     const time = isValidTime(item.time) ? item.time : this.#target.clock.now;
-    return { ...placed, bill: await priceUsage(this.#services, header.route, this.#checkedUsage(item), time) };
+    const usage = this.#checkedUsage(item);
+    const bill = usage ? await priceUsage(this.#services, header.route, usage, time) : {};
+    return { ...placed, bill };
   }
 
   /** A usage with an unreadable count is dropped, because an unknown cost is better than one that is too low. */
@@ -186,8 +193,10 @@ class Transcriber {
     if (this.#batch.length === 0) return;
     const { log, progress, follower } = this.#target;
 
-    // Nothing is awaited between the first event and the checkpoint, so that they are committed together.
-    for (const prepared of this.#batch) this.#itemWriter.write(prepared);
+    for (const [index, prepared] of this.#batch.entries()) {
+      this.#itemWriter.write(prepared);
+      if ((index + 1) % ITEMS_PER_TICK === 0) await setImmediate();
+    }
     log.append({ type: 'import/advanced', source: 'core', data: progress.checkpoint() });
     follower.limitMemory(log.state, this.#batchCharacters);
     this.#batch = [];

@@ -56,7 +56,8 @@ export function evolve(state: State, event: Event): void {
   // These four read the folds below as they were before the event.
   evolveApprovals(state.approvals, event, state.turn);
   evolveHistory(state.history, event, state);
-  evolveConduct(state.conduct, event, state);
+  // Nothing repairs another program's model, and the first input to a fork starts the conduct anew.
+  if (!state.summary.foreign) evolveConduct(state.conduct, event, state);
   state.turn = evolveTurn(state.turn, event, state.requests);
 
   evolveInbox(state.inbox, event);
