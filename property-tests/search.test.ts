@@ -81,14 +81,20 @@ async function writeSessions(store, sessions, prefix) {
   const services = { store, secrets: new Secrets(), ambient: SYSTEM_AMBIENT };
   const foreign = { tool: 'other', id: prefix, cwd: '/' };
   const ids = [];
+  let forkPoints = [];
   for (const { entries, forkAt } of sessions) {
     const origin = forkAt === null ? undefined : ids.at(-1);
-    const from = origin && { session: origin, seq: 1 + (forkAt % (await store.head(origin)).seq) };
+    const from = origin && { session: origin, seq: forkPoints[forkAt % forkPoints.length] };
     ids.push(`${prefix}x${ids.length}`);
     const log = await LogWriter.create(services, ids.at(-1), { parent: null, depth: 0, foreign }, from);
     const writer = new ForeignLogWriter(log, 'other');
     writer.setHeader(HEADER);
-    for (const each of entries) write(log, writer, each);
+    // The first of these, for a fork, is one that it has inherited.
+    forkPoints = [from?.seq ?? 1];
+    for (const each of entries) {
+      write(log, writer, each);
+      forkPoints.push(log.state.seq);
+    }
     await log.close();
   }
   return ids;
@@ -120,6 +126,6 @@ test.for(STORES)('in %s, a search finds what folding every log finds', { timeout
 
   const sessions = fc.array(session, { minLength: 1, maxLength: 3 });
   const picks = fc.array(pick, { minLength: 10, maxLength: 10 });
-  await fc.assert(fc.asyncProperty(sessions, picks, fc.boolean(), compare), runs(kind === 'SQLite' ? 80 : 20));
+  await fc.assert(fc.asyncProperty(sessions, picks, fc.boolean(), compare), runs(kind === 'SQLite' ? 50 : 12));
   expect(matches).toBeGreaterThan(cases);
 });

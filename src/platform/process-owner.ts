@@ -21,14 +21,13 @@ interface ProcessStatus {
   started: string | undefined;
 }
 
+/** What never changes about the running process, and takes several system calls to learn. */
+let identity: Omit<Owner, 'host'> | undefined;
+
 /** Describes the running process as an owner. */
 export function thisProcess(): Owner {
-  return {
-    host: hostname(),
-    namespace: readPidNamespace(),
-    pid: process.pid,
-    started: readProcessStatus(process.pid)?.started,
-  };
+  identity ??= { namespace: readPidNamespace(), pid: process.pid, started: readProcessStatus(process.pid)?.started };
+  return { host: hostname(), ...identity };
 }
 
 /** Whether an owner is known to be dead. An owner that this process cannot see keeps its lease until that expires. */
