@@ -50,7 +50,7 @@ const others = [
     to: {
       dependencyTypes: ['npm-dev'],
       pathNot:
-        '@types/|@agentclientprotocol/sdk/|@modelcontextprotocol/client/|/(node-diff3|jsonc-parser|smol-toml|ignore)/',
+        '@types/|@agentclientprotocol/sdk/|@modelcontextprotocol/client/|/(node-diff3|jsonc-parser|smol-toml|ignore|lowlight|highlight[.]js)/',
     },
   },
   {
@@ -76,7 +76,9 @@ const others = [
   {
     name: 'views-run-in-a-browser',
     from: { path: within(['frontends/views']) },
-    to: { pathNot: `${within(['frontends/views', ...PURE])}|node_modules/(diff|@xstate/store)/` },
+    to: {
+      pathNot: `${within(['frontends/views', ...PURE])}|node_modules/(diff|@xstate/store|lowlight|highlight[.]js)/`,
+    },
   },
   { name: 'sqlite3-in-one-file', from: { pathNot: 'sqlite-dialect' }, to: { path: 'node_modules/sqlite3/' } },
 ];

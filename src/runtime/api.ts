@@ -23,7 +23,8 @@ export { definePlugin, type Plugin } from '../kernel/plugin.js';
 export { defineTool } from '../seams/define-tool.js';
 export type { SessionOptions } from '../session/options.js';
 export type { Session } from '../session/session.js';
-export type { Runtime, RuntimeOptions } from './interface.js';
+export type { Runtime } from './interface.js';
+export type { RuntimeOptions } from './options.js';
 export { createRuntime } from './runtime.js';
 export type * from './seam-types.js';
 

@@ -1,14 +1,10 @@
-import type { ConfigOptions } from '../config/composition/config-loader.js';
-import type { Keys } from '../config/credentials.js';
 import type { ConfigReport, ReportOptions } from '../config/report/report.js';
 import type { Prompting } from '../core/log/input.js';
 import type { InputKind } from '../core/log/mailbox.js';
 import type { TurnResult } from '../core/turn/open-turn.js';
 import type { EvalOptions, Evaluation } from '../eval/evaluate.js';
-import type { Environment } from '../platform/home.js';
 import type { Replay, ReplayOptions } from '../replay/replay.js';
 import type { ReplaySuite } from '../replay/suite.js';
-import type { Ambient } from '../seams/ambient.js';
 import type { SessionOptions } from '../session/options.js';
 import type { Session } from '../session/session.js';
 import type { Archive } from './archive.js';
@@ -16,15 +12,6 @@ import type { ExperimentMethods } from './experiment-methods.js';
 import type { FileMethods } from './file-methods.js';
 import type { Models, ModelsOptions } from './models.js';
 import type { ReplayingTap, ReplayingTapOptions, Tap, TapOptions } from './taps.js';
-
-export interface RuntimeOptions extends ConfigOptions {
-  /** API keys by provider name. A provider with no key here takes it from its variable in `env`. */
-  keys?: Keys;
-  /** The default is `process.env`. Tools inherit it, less the keys. */
-  env?: Environment;
-  /** Takes the place of the system's clock, ids or randomness. */
-  ambient?: Partial<Ambient>;
-}
 
 /** Runs sessions on one store, and answers questions about them. */
 export interface Runtime extends Omit<Archive, 'fork'>, FileMethods, ExperimentMethods, AsyncDisposable {

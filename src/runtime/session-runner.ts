@@ -9,7 +9,7 @@ import type { Environment } from '../platform/home.js';
 import { KeyedMutex } from '../platform/keyed-mutex.js';
 import type { Store } from '../seams/store.js';
 import type { SessionServices } from '../session/services.js';
-import type { RuntimeOptions } from './interface.js';
+import type { RuntimeOptions } from './options.js';
 import { SessionSet } from './session-set.js';
 
 /** The part of a runtime that opens sessions. `verbatim run` uses no other, and so loads no other. */

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { defaultStorePath, type Environment, resolveHome } from '../../platform/home.js';
 import { sqlStore } from '../../providers/store/plugin.js';
-import type { RuntimeOptions } from '../../runtime/interface.js';
+import type { RuntimeOptions } from '../../runtime/options.js';
 
 // The live checks have a store of their own, so that `last` and `--continue` never find their sessions.
 

@@ -31,6 +31,7 @@ import { resumeCommand } from './commands/running/resume.js';
 import { runCommand } from './commands/running/run.js';
 import { webCommand } from './commands/running/web.js';
 import { workerCommand } from './commands/running/worker.js';
+import { completionsCommand } from './commands/setup/completions/completions.js';
 import { configCommand } from './commands/setup/config.js';
 import { demoCommand } from './commands/setup/demo.js';
 import { doctorCommand } from './commands/setup/doctor.js';
@@ -77,5 +78,6 @@ export const COMMANDS: CommandDefinition[] = [
   configCommand,
   trustCommand,
   doctorCommand,
+  completionsCommand,
   demoCommand,
 ];

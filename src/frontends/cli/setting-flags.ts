@@ -3,7 +3,7 @@ import { type Command, Option } from 'commander';
 import * as z from 'zod';
 import { type Declaration, type Flag, type FlagGroup, flagName, valueSchema } from '../../events/declare-setting.js';
 import { DECLARED_SETTINGS } from '../../events/settings.js';
-import type { RuntimeOptions } from '../../runtime/interface.js';
+import type { RuntimeOptions } from '../../runtime/options.js';
 import type { SessionOptions } from '../../session/options.js';
 import { choiceOption, collect, numberParser, orWord } from './arguments.js';
 

@@ -1,4 +1,5 @@
-import type { Runtime, RuntimeOptions } from '../../runtime/interface.js';
+import type { Runtime } from '../../runtime/interface.js';
+import type { RuntimeOptions } from '../../runtime/options.js';
 import { createRuntime } from '../../runtime/runtime.js';
 
 /** Starts a runtime for the length of the work. */

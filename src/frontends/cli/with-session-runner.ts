@@ -1,4 +1,4 @@
-import type { RuntimeOptions } from '../../runtime/interface.js';
+import type { RuntimeOptions } from '../../runtime/options.js';
 import { type SessionRunner, startSessionRunner } from '../../runtime/session-runner.js';
 
 /** Starts the part of a runtime that runs sessions, for the length of the work. */

@@ -13,7 +13,7 @@ import type { Environment } from '../../platform/home.js';
 import { readChoice } from '../../platform/lenient.js';
 import { describePlace } from '../../replay/divergence.js';
 import type { ReplayOptions } from '../../replay/replay.js';
-import type { RuntimeOptions } from '../../runtime/interface.js';
+import type { RuntimeOptions } from '../../runtime/options.js';
 import type { SessionOptions } from '../../session/options.js';
 import { findOtherInput } from './other-input.js';
 import { record } from './record.js';

@@ -1,6 +1,7 @@
 import { WorkspaceCopy } from '../../eval/workspace-copy.js';
 import type { Environment } from '../../platform/home.js';
-import type { Runtime, RuntimeOptions } from '../../runtime/interface.js';
+import type { Runtime } from '../../runtime/interface.js';
+import type { RuntimeOptions } from '../../runtime/options.js';
 import { startRuntime } from '../../runtime/runtime.js';
 
 /** The variables whose values are masked in a recording, beside the model's keys. */

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { EvalOptions, Evaluation } from '../../../../eval/evaluate.js';
 import { counted } from '../../../../events/texts.js';
-import type { RuntimeOptions } from '../../../../runtime/interface.js';
+import type { RuntimeOptions } from '../../../../runtime/options.js';
 import { dollars } from '../../../views/describe.js';
 import { headerRow, type Line, numberCell, percent, table } from '../../../views/layout.js';
 import { oneLine } from '../../../views/text.js';
