@@ -62,7 +62,7 @@ async function tapPeer(context, peer) {
 test.for(PEERS)(
   'a request of the real $name is split into parts, and sent again with changes',
   async (peer, context) => {
-    const { it, server, runtime, session, probe, original } = await tapPeer(context, peer);
+    const { it, server, runtime, session, baseUrl, probe, original } = await tapPeer(context, peer);
     const text = original.body.toString();
     const logBefore = await it.events(undefined, session);
 
@@ -120,6 +120,11 @@ test.for(PEERS)(
       expect(moved).toMatchObject({ max_tokens: 64_000, thinking: { type: 'enabled', budget_tokens: 63_999 } });
       expect(JSON.stringify({ ...moved, tools: [] })).not.toMatch(/"effort"|"role":"system"/);
     }
+
+    const { causes } = await runtime.bisect(session, 2, { baseUrl, match: 'PLUM' });
+    expect(causes).toMatchObject([
+      { label: `instructions ${join(it.cwd, peer.rules)}`, excerpt: 'End with the word PLUM.', hits: 0 },
+    ]);
 
     const probes = server.requests().slice(2);
     const { ok, requests } = await cold(it.store, (archive) => archive.verify());
