@@ -5,14 +5,13 @@ import type { Prices } from '../events/usage.js';
 import { CacheReader, type CacheReport } from '../projections/questions/cache.js';
 import { type BreakCause, BreakTally } from '../projections/selectors/break-report.js';
 import {
-  addSpending,
   type Charge,
   type CostReport,
   costReport,
   type Group,
   type LabelledCostReport,
-  NO_SPENDING,
   sumBy,
+  sumSpending,
   utcDay,
 } from '../projections/selectors/cost-report.js';
 import { type DayOf, daysIn } from '../projections/selectors/days.js';
@@ -102,7 +101,7 @@ export async function readOwnSpending(store: Store, session: string, prices: Pri
   if (totals.problem) throw new VerbatimError('damaged_log', totals.problem);
 
   const charges = await readCharges(figures, prices, {}, utcDay);
-  return { spending: charges.reduce(addSpending, NO_SPENDING), end: totals.end };
+  return { spending: sumSpending(charges), end: totals.end };
 }
 
 /** Takes a session's ready sums where they answer the question, and else goes through its requests. */

@@ -36,23 +36,25 @@ const toSpans = (line: Line): Span[] => (Array.isArray(line) ? line : [line]);
 
 const safeText = (span: Span) => escapeControls(typeof span === 'string' ? span : span.text);
 
-const cellWidth = (cell: Line = '') => toSpans(cell).map(safeText).join('').length;
+const cellWidth = (cell: Line) => toSpans(cell).map(safeText).join('').length;
 
-function padCell(cell: Line, width: number): Span[] {
-  const padding = ' '.repeat(Math.max(0, width - cellWidth(cell)));
+function padCell(cell: Line, missing: number): Span[] {
+  const padding = ' '.repeat(Math.max(0, missing));
   const isNumber = typeof cell === 'object' && !Array.isArray(cell) && cell.isNumber;
   return isNumber ? [padding, cell] : [...toSpans(cell), padding];
 }
 
 /** Lines cells up in columns. The first row decides how many columns are padded. */
 export function table(rows: Line[][]): Line[] {
-  const columnWidth = (column: number) => rows.reduce((widest, row) => Math.max(widest, cellWidth(row[column])), 0);
+  const cellWidths = rows.map((row) => row.map(cellWidth));
+  const columnWidth = (column: number) => cellWidths.reduce((widest, row) => Math.max(widest, row[column] ?? 0), 0);
   const widths = rows[0]?.map((_, column) => columnWidth(column)) ?? [];
 
-  return rows.map((row) =>
+  return rows.map((row, index) =>
     row.flatMap((cell, column) => {
       const gap = column > 0 ? '  ' : '';
-      return [gap, ...padCell(cell, widths[column] ?? 0)];
+      const missing = (widths[column] ?? 0) - (cellWidths[index]?.[column] ?? 0);
+      return [gap, ...padCell(cell, missing)];
     }),
   );
 }

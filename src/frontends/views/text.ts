@@ -4,10 +4,16 @@
  */
 const UNSAFE = /[^\t\n -~\xa0-\u2029\u202f-\u2065\u206a-\uffff]/g;
 
+const PLAIN_ASCII = /^[ -~]*$/;
+
 const unicodeEscape = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 
 /** Writes each unsafe character as a `\uXXXX` escape, so that text from a model or a tool cannot drive a terminal. */
-export const escapeControls = (text: string): string => text.replaceAll('\r\n', '\n').replace(UNSAFE, unicodeEscape);
+export function escapeControls(text: string): string {
+  // A long table asks this of many thousands of cells, and nearly all are plain.
+  if (PLAIN_ASCII.test(text)) return text;
+  return text.replaceAll('\r\n', '\n').replace(UNSAFE, unicodeEscape);
+}
 
 /** `oneLine` reads this much input for each character of output, so that a huge text costs no more than a short one. */
 const INPUT_PER_CHARACTER = 8;

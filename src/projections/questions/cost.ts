@@ -1,7 +1,7 @@
 import { responseKey } from '../../events/response-key.js';
 import { addUsage, billedUsage, type Prices, type Usage } from '../../events/usage.js';
 import { type Event, type EventOf, qualifiedModel, type Route } from '../../events/vocabulary.js';
-import { addSpending, NO_SPENDING, type Spending } from '../selectors/cost-report.js';
+import { NO_SPENDING, type Spending, sumSpending } from '../selectors/cost-report.js';
 import {
   type LogEnd,
   type RequestFigures,
@@ -104,7 +104,7 @@ export class CostReader {
     const known = this.#sum.reportingRoutes === reportingRoutes ? this.#sum : NO_SUM;
 
     const added = this.#priced(this.#withBreaks(this.#requests.slice(known.requests)));
-    const spending = added.map((request) => toCharge(this.#session, request)).reduce(addSpending, known.spending);
+    const spending = sumSpending([known.spending, ...added.map((request) => toCharge(this.#session, request))]);
     this.#sum = { requests: this.#requests.length, reportingRoutes, spending };
     return spending;
   }

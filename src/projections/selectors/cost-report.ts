@@ -1,4 +1,4 @@
-import { addUsage, addUsd, NO_USAGE, type Usage } from '../../events/usage.js';
+import { NO_USAGE, roundUsd, type Usage } from '../../events/usage.js';
 
 /** What some requests cost, and what the cache did to that cost. */
 export interface Spending {
@@ -68,26 +68,33 @@ export function costReport(
   alwaysListed: string[],
   dayOf = utcDay,
 ): CostReport {
-  const { usage, ...overall } = charges.reduce(addSpending, NO_SPENDING);
+  const rows = sumRows(charges, dayOf);
+  const { usage, ...overall } = sumSpending(charges);
   const sessions = sumBy(charges, (charge) => charge.session, alwaysListed);
-  const rows = sumBy(charges, (charge) => rowKey(charge, dayOf(charge.time))).sort(byId);
   return {
     total: usage,
     ...overall,
-    sessions: sessions.map((group) => ({ ...group, contextTokens: contextTokens.get(group.id) ?? null })),
-    models: sumBy(charges, (charge) => charge.model).sort(byId),
-    days: sumBy(charges, (charge) => dayOf(charge.time)).sort(byId),
-    rows: rows.map(({ id, ...spending }) => ({ ...JSON.parse(id), ...spending })),
+    sessions: sessions.map((group) => Object.assign(group, { contextTokens: contextTokens.get(group.id) ?? null })),
+    models: sumBy(rows, (row) => row.model).sort(byId),
+    days: sumBy(rows, (row) => row.day).sort(byId),
+    rows,
   };
 }
 
 /** The day in UTC on which an ISO time falls. */
 export const utcDay = (time: string): string => time.slice(0, 'YYYY-MM-DD'.length);
 
-/** The key is the JSON of the row's own fields, so it sorts by day first and can be parsed back. */
-const rowKey = ({ session, model }: Charge, day: string) => JSON.stringify({ day, session, model });
+const byId = (a: { id: string }, b: { id: string }) => (a.id < b.id ? -1 : 1);
 
-const byId = (a: Group, b: Group) => (a.id < b.id ? -1 : 1);
+/** The rows are in order of day, session and model. */
+function sumRows(charges: Charge[], dayOf: (time: string) => string): CostReport['rows'] {
+  const groups = groupBy(charges, ({ time, session, model }) => `${dayOf(time)} ${session} ${model}`);
+  return [...groups.keys()].sort().flatMap((key) => {
+    const parts = groups.get(key) ?? [];
+    const [first] = parts;
+    return first ? { day: dayOf(first.time), session: first.session, model: first.model, ...sumSpending(parts) } : [];
+  });
+}
 
 /** Sums the parts that have the same key. The `initialKeys` get a group even if no part has them. */
 export function sumBy<Part extends Spending>(
@@ -95,22 +102,52 @@ export function sumBy<Part extends Spending>(
   key: (part: Part) => string,
   initialKeys: string[] = [],
 ): Group[] {
-  const sums = new Map(initialKeys.map((id) => [id, NO_SPENDING]));
-  for (const part of parts) {
-    const id = key(part);
-    sums.set(id, addSpending(sums.get(id) ?? NO_SPENDING, part));
-  }
-  return [...sums].map(([id, spending]) => ({ id, ...spending }));
+  return [...groupBy(parts, key, initialKeys)].map(([id, group]) => ({ id, ...sumSpending(group) }));
 }
 
-/** Adds two spendings field by field. */
-export function addSpending(a: Spending, b: Spending): Spending {
+/** Collects the items that have the same key. The `initialKeys` come first, and get a list even if it stays empty. */
+export function groupBy<Item>(
+  items: Item[],
+  keyOf: (item: Item) => string,
+  initialKeys: string[] = [],
+): Map<string, Item[]> {
+  const groups = new Map(initialKeys.map((key): [string, Item[]] => [key, []]));
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
+/** Adds spendings field by field. A sum of dollars with an unknown part is unknown. */
+export function sumSpending(parts: Spending[]): Spending {
+  const count = (field: (part: Spending) => number) => parts.reduce((sum, part) => sum + field(part), 0);
+  const usd = (field: (part: Spending) => number | null) => sumUsd(parts.map(field));
   return {
-    usage: addUsage(a.usage, b.usage),
-    knownUsd: addUsd(a.knownUsd, b.knownUsd) ?? 0,
-    savedUsd: addUsd(a.savedUsd, b.savedUsd),
-    wastedTokens: a.wastedTokens + b.wastedTokens,
-    wastedUsd: addUsd(a.wastedUsd, b.wastedUsd),
-    isWasteEstimated: a.isWasteEstimated || b.isWasteEstimated,
+    usage: {
+      requests: count(({ usage }) => usage.requests),
+      uncachedInput: count(({ usage }) => usage.uncachedInput),
+      cacheRead: count(({ usage }) => usage.cacheRead),
+      cacheWrite: count(({ usage }) => usage.cacheWrite),
+      output: count(({ usage }) => usage.output),
+      usd: usd(({ usage }) => usage.usd),
+    },
+    knownUsd: usd(({ knownUsd }) => knownUsd) ?? 0,
+    savedUsd: usd(({ savedUsd }) => savedUsd),
+    wastedTokens: count(({ wastedTokens }) => wastedTokens),
+    wastedUsd: usd(({ wastedUsd }) => wastedUsd),
+    isWasteEstimated: parts.some(({ isWasteEstimated }) => isWasteEstimated),
   };
+}
+
+/** Rounding is slow, so it is done once, and not at all where nothing was added. */
+function sumUsd(amounts: (number | null)[]): number | null {
+  let sum = 0;
+  for (const amount of amounts) {
+    if (amount === null) return null;
+    sum += amount;
+  }
+  return amounts.length > 1 ? roundUsd(sum) : sum;
 }

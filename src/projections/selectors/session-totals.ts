@@ -1,4 +1,4 @@
-import { addSpending, type Charge, utcDay } from './cost-report.js';
+import { type Charge, groupBy, sumSpending, utcDay } from './cost-report.js';
 import { type RequestFigures, type SessionFigures, toCharge } from './request-figures.js';
 
 /** The charges of one session, model and day. `time` is that of the earliest. */
@@ -36,19 +36,17 @@ export function withoutCopies(requests: RequestFigures[], copies: number[]): Req
 
 /** Sums a session's requests by model and day. */
 export function sumByDay(session: string, requests: RequestFigures[], dayOf: (time: string) => string): DaySum[] {
-  const sums = new Map<string, DaySum>();
-  for (const request of requests) {
-    const charge = toCharge(session, request);
-    const key = `${dayOf(charge.time)} ${charge.model}`;
-    const sum = sums.get(key);
-    if (sum) addCharge(sum, charge);
-    else sums.set(key, { ...charge, lastTime: charge.time });
-  }
-  return [...sums.values()];
-}
+  const charges = requests.map((request) => toCharge(session, request));
+  const groups = groupBy(charges, ({ time, model }) => `${dayOf(time)} ${model}`);
 
-function addCharge(sum: DaySum, charge: Charge): void {
-  Object.assign(sum, addSpending(sum, charge));
-  if (charge.time < sum.time) sum.time = charge.time;
-  if (charge.time > sum.lastTime) sum.lastTime = charge.time;
+  return [...groups.values()].map((parts) => {
+    const times = parts.map(({ time }) => time).sort();
+    return {
+      session,
+      model: parts[0]?.model ?? '',
+      time: times[0] ?? '',
+      lastTime: times.at(-1) ?? '',
+      ...sumSpending(parts),
+    };
+  });
 }
