@@ -31,6 +31,9 @@ def test_the_reports_on_a_session(verbatim: Verbatim, model: ScriptedModel, sess
     assert any("Be brief." in change["diff"] for change in shaped(verbatim.diff(session, 2, 3), shapes.Diff)["changes"])
     assert [found["cause"] for found in shaped(verbatim.cache(session), shapes.Cache)["breaks"]] == ["system"]
     assert shaped(verbatim.cost(session), shapes.Cost)["total"]["usd"] == 0.008
+    by_project = shaped(verbatim.cost(by="project", as_="gemini/gemini-2.5-pro", time_zone="local"), shapes.Cost)
+    assert [project["usage"] for project in by_project["projects"]] == [by_project["total"]]
+    assert [found["cause"] for found in shaped(verbatim.cache_causes(), shapes.CacheCauses)["causes"]] == ["system"]
     assert verbatim.cost(since=datetime.now() + timedelta(days=1))["total"]["requests"] == 0
     profile = shaped(verbatim.context(session, by="tool", series=True), shapes.Context)
     assert sum(row["tokens"] for row in profile["rows"]) == profile["total"]["tokens"] > 0

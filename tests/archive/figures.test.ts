@@ -70,6 +70,33 @@ test('a turn writes no figures, a question reads only the logs that have grown, 
     expect(await query(it.store, `select session from ${table}`)).toEqual([{ session: second }]);
 });
 
+test('copies in logs with no response ids count once, and the figures quote no reply', async () => {
+  const time = '2026-03-01T12:00:00.000Z';
+  const content = [{ type: 'text', text: 'A private answer.' }];
+  const reply = {
+    role: 'assistant',
+    model: 'claude-haiku-4-5',
+    content,
+    usage: { input_tokens: 300, output_tokens: 7 },
+  };
+  const log = (sessionId) =>
+    [
+      { type: 'user', uuid: 'u', parentUuid: null, message: { role: 'user', content: 'Go.' } },
+      { type: 'assistant', uuid: 'a', parentUuid: 'u', message: reply },
+    ]
+      .map((record) => `${JSON.stringify({ ...record, sessionId, cwd: '/work', timestamp: time })}\n`)
+      .join('');
+  const it = await rig();
+  const runtime = await it.boot();
+  const { sessions } = await runtime.import(scratch({ 'one.jsonl': log('one'), 'two.jsonl': log('two') }));
+
+  expect(sessions).toHaveLength(2);
+  expect((await runtime.cost()).total).toMatchObject({ requests: 1, uncachedInput: 300 });
+  const stored = await query(it.store, 'select * from figure_requests join figure_totals using (session)');
+  expect(stored).toHaveLength(2);
+  expect(JSON.stringify(stored)).not.toContain('private');
+});
+
 test('a store that refuses the figures gives the same answer', async () => {
   const it = await rig();
   await it.run('One.');

@@ -1,16 +1,19 @@
 import { crc32 } from 'node:zlib';
+import { sha256 } from '../../platform/hash.js';
 import { keysOf } from '../../projections/selectors/copies.js';
-import type { SessionFigures } from '../../projections/selectors/request-figures.js';
+import type { RequestFigures, SessionFigures } from '../../projections/selectors/request-figures.js';
 import { sessionTotals } from '../../projections/selectors/session-totals.js';
 import type { FigureEntry, FigureTable } from '../../seams/figure-table.js';
 import type { Store } from '../../seams/store.js';
 import { readTotals } from './stored-figures.js';
 
 /** Raise this whenever the same log would give other figures or totals. Every store then derives them again. */
-export const FIGURES_VERSION = 2;
+export const FIGURES_VERSION = 3;
 
 /** Each transaction rewrites much of the index of keys, so they are few. None may hold up a running session for long. */
 const REQUESTS_PER_SAVE = 5000;
+
+const PRINT_HASH_LENGTH = 20;
 
 /** Saves the figures of sessions in batches. With a store that has no figure table, it does nothing. */
 export class FigureWriter {
@@ -58,9 +61,16 @@ function toEntry(figures: SessionFigures, hash: string): FigureEntry {
     session,
     hash,
     lastTime: times.sort().at(-1) ?? '',
-    requests: JSON.stringify(figures),
+    requests: JSON.stringify({ ...figures, requests: requests.map(withHashedPrint) }),
     totals: JSON.stringify(sessionTotals(figures)),
     // A key only says which sessions to compare, so a collision does no harm. "| 0" makes it a signed number.
     keys: requests.flatMap(keysOf).map((key) => crc32(key) | 0),
   };
+}
+
+/** A print may quote the reply, and the table holds no text. */
+function withHashedPrint(request: RequestFigures): RequestFigures {
+  const { key } = request;
+  if (!key?.print) return request;
+  return { ...request, key: { id: key.id, print: sha256(key.print).slice(0, PRINT_HASH_LENGTH) } };
 }

@@ -123,31 +123,44 @@ export function groupBy<Item>(
 
 /** Adds spendings field by field. A sum of dollars with an unknown part is unknown. */
 export function sumSpending(parts: Spending[]): Spending {
-  const count = (field: (part: Spending) => number) => parts.reduce((sum, part) => sum + field(part), 0);
-  const usd = (field: (part: Spending) => number | null) => sumUsd(parts.map(field));
-  return {
-    usage: {
-      requests: count(({ usage }) => usage.requests),
-      uncachedInput: count(({ usage }) => usage.uncachedInput),
-      cacheRead: count(({ usage }) => usage.cacheRead),
-      cacheWrite: count(({ usage }) => usage.cacheWrite),
-      output: count(({ usage }) => usage.output),
-      usd: usd(({ usage }) => usage.usd),
-    },
-    knownUsd: usd(({ knownUsd }) => knownUsd) ?? 0,
-    savedUsd: usd(({ savedUsd }) => savedUsd),
-    wastedTokens: count(({ wastedTokens }) => wastedTokens),
-    wastedUsd: usd(({ wastedUsd }) => wastedUsd),
-    isWasteEstimated: parts.some(({ isWasteEstimated }) => isWasteEstimated),
-  };
+  // A store has thousands of sessions, and most have a single row.
+  const [first = NO_SPENDING] = parts;
+  return parts.length > 1 ? roundSpending(addUp(parts)) : spendingOf(first);
 }
 
-/** Rounding is slow, so it is done once, and not at all where nothing was added. */
-function sumUsd(amounts: (number | null)[]): number | null {
-  let sum = 0;
-  for (const amount of amounts) {
-    if (amount === null) return null;
-    sum += amount;
+function spendingOf({ usage, knownUsd, savedUsd, wastedTokens, wastedUsd, isWasteEstimated }: Spending): Spending {
+  return { usage, knownUsd, savedUsd, wastedTokens, wastedUsd, isWasteEstimated };
+}
+
+function addUp(parts: Spending[]): Spending {
+  const usage = { ...NO_USAGE };
+  const sum = { ...NO_SPENDING, usage };
+  for (const part of parts) {
+    usage.requests += part.usage.requests;
+    usage.uncachedInput += part.usage.uncachedInput;
+    usage.cacheRead += part.usage.cacheRead;
+    usage.cacheWrite += part.usage.cacheWrite;
+    usage.output += part.usage.output;
+    usage.usd = addIfKnown(usage.usd, part.usage.usd);
+    sum.knownUsd += part.knownUsd;
+    sum.savedUsd = addIfKnown(sum.savedUsd, part.savedUsd);
+    sum.wastedTokens += part.wastedTokens;
+    sum.wastedUsd = addIfKnown(sum.wastedUsd, part.wastedUsd);
+    sum.isWasteEstimated ||= part.isWasteEstimated;
   }
-  return amounts.length > 1 ? roundUsd(sum) : sum;
+  return sum;
+}
+
+const addIfKnown = (a: number | null, b: number | null) => (a === null || b === null ? null : a + b);
+
+/** Rounding is slow, so a sum is rounded only at the end. */
+function roundSpending(sum: Spending): Spending {
+  const round = (usd: number | null) => (usd === null ? null : roundUsd(usd));
+  return {
+    ...sum,
+    usage: { ...sum.usage, usd: round(sum.usage.usd) },
+    knownUsd: roundUsd(sum.knownUsd),
+    savedUsd: round(sum.savedUsd),
+    wastedUsd: round(sum.wastedUsd),
+  };
 }

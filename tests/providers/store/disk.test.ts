@@ -18,6 +18,7 @@ async function expectReadable({ cli, model }) {
   const { length } = model.received;
   const [verified, rebuilt] = await Promise.all([cli('verify', '--all'), cli('request', 'last', `${length}`, '--raw')]);
   expect(verified.stdout).toContain(`OK: ${length} of ${length}`);
+  expect((await cli('cost', '--json')).json()).toMatchObject({ total: { requests: expect.any(Number) }, problems: [] });
   expect(rebuilt.bytes).toEqual(model.received.at(-1).body);
 }
 
