@@ -1,8 +1,8 @@
 import { addUsd, roundUsd } from '../../events/usage.js';
 import { addSpend, emptySpend, type Item, tokensOf } from './item.js';
+import { serverOfTool } from './items/source-key.js';
 import { toPaid } from './paid.js';
 import type { SessionContext } from './reader.js';
-import { serverOfTool } from './source-key.js';
 import { type EventPlace, Tally } from './tally.js';
 
 /** Something that could have been saved. `usd` is the saving, and is null when a price is unknown. */

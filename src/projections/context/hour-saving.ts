@@ -3,7 +3,7 @@ import { type HourCache, HourCacheTally } from '../../codecs/cache/hour-cache.js
 import type { Bill } from '../../events/bill.js';
 import { totalInputTokens } from '../../events/usage.js';
 import { routeKey } from '../../events/vocabulary.js';
-import type { SentRequest } from './layout.js';
+import type { SentRequest } from './shares/layout.js';
 
 /** Works out what Claude's one-hour cache would have done for those requests of a session that did not use it. */
 export class HourSaving {

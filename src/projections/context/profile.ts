@@ -1,8 +1,8 @@
 import type { Source } from '../../events/vocabulary.js';
 import { type Advice, Adviser } from './advice.js';
-import { absolutePath } from './called-file.js';
 import { Dearest } from './dearest.js';
 import { dearestFirst, type Item, type ItemKind, isMessage } from './item.js';
+import { absolutePath } from './items/called-file.js';
 import { addPaid, dearestPaidFirst, NOTHING_PAID, type Paid, toPaid } from './paid.js';
 import type { SessionContext } from './reader.js';
 import { createAmountsRounder } from './rounding.js';

@@ -10,12 +10,12 @@ import { selectEntries, withheldFrom } from '../session/history.js';
 import type { OutcomeEvent } from '../session/requests.js';
 import type { State } from '../session/state.js';
 import { HourSaving } from './hour-saving.js';
-import { billInput, type InputBill } from './input-bill.js';
 import type { Item } from './item.js';
-import { ItemCatalog } from './item-catalog.js';
-import { ItemMaker } from './item-maker.js';
-import { Layout, type SentRequest } from './layout.js';
-import { OfferedTools } from './offered-tools.js';
+import { ItemCatalog } from './items/item-catalog.js';
+import { ItemMaker } from './items/item-maker.js';
+import { OfferedTools } from './items/offered-tools.js';
+import { billInput, type InputBill } from './shares/input-bill.js';
+import { Layout, type SentRequest } from './shares/layout.js';
 
 /** What one session's input was spent on. */
 export interface SessionContext {

@@ -3,10 +3,10 @@ import type { Prices } from '../../events/usage.js';
 import type { Event } from '../../events/vocabulary.js';
 import { CacheReader } from '../questions/cache.js';
 import type { State } from '../session/state.js';
-import type { InputBill } from './input-bill.js';
-import type { Layout, SentRequest } from './layout.js';
 import { ContextReader } from './reader.js';
 import { createRounder } from './rounding.js';
+import type { InputBill } from './shares/input-bill.js';
+import type { Layout, SentRequest } from './shares/layout.js';
 
 /** The context of one request that the provider counted. */
 export interface ContextPoint {

@@ -1,4 +1,4 @@
-import type { ItemKind, ItemLabel } from './item.js';
+import type { ItemKind, ItemLabel } from '../item.js';
 
 const MCP_TOOL = /^mcp__(.+?)__/;
 

@@ -1,12 +1,12 @@
-import { hasSameOptions } from '../../codecs/cache/cache-model.js';
-import type { Plan } from '../../codecs/codec.js';
-import type { Entry } from '../../codecs/entry.js';
-import { type Header, routeKey } from '../../events/vocabulary.js';
+import { hasSameOptions } from '../../../codecs/cache/cache-model.js';
+import type { Plan } from '../../../codecs/codec.js';
+import type { Entry } from '../../../codecs/entry.js';
+import { type Header, routeKey } from '../../../events/vocabulary.js';
+import { type Amounts, addAmounts, type Item, tokensOf } from '../item.js';
+import type { ItemCatalog } from '../items/item-catalog.js';
+import type { OfferedTool } from '../items/offered-tools.js';
 import type { InputBill } from './input-bill.js';
-import { type Amounts, addAmounts, type Item, tokensOf } from './item.js';
-import type { ItemCatalog } from './item-catalog.js';
 import { ItemStack } from './item-stack.js';
-import type { OfferedTool } from './offered-tools.js';
 import { sizeNewItems } from './sizes.js';
 
 /** A request that has been sent. */

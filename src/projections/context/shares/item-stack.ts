@@ -1,4 +1,4 @@
-import { type Amounts, addAmounts, addSpend, emptySpend, type Item, type Spend } from './item.js';
+import { type Amounts, addAmounts, addSpend, emptySpend, type Item, type Spend } from '../item.js';
 
 /** An item's place in the stack. Sizes are in units, of which each stands for the stack's `scale` in tokens. */
 interface Slot {

@@ -1,8 +1,8 @@
-import { type Passage, splitIntoPassages } from '../../codecs/stored/passages.js';
-import { weighContent, weighText } from '../../codecs/weights.js';
-import { imagesOf, type Part, textOf, textParts } from '../../events/content.js';
+import { type Passage, splitIntoPassages } from '../../../codecs/stored/passages.js';
+import { weighContent, weighText } from '../../../codecs/weights.js';
+import { imagesOf, type Part, textOf, textParts } from '../../../events/content.js';
+import { createItem, type Item, type ItemKind, type ItemLabel } from '../item.js';
 import { workspacePath } from './called-file.js';
-import { createItem, type Item, type ItemKind, type ItemLabel } from './item.js';
 import { foreignSourceKey } from './source-key.js';
 
 /** What a text is. The maker adds the key of its source. */

@@ -1,8 +1,8 @@
-import type { Plan } from '../../codecs/codec.js';
-import { splitStoredBody } from '../../codecs/stored/body-parts.js';
-import { weighText } from '../../codecs/weights.js';
-import type { Event, Header, Source } from '../../events/vocabulary.js';
-import { StoredBodyReader } from '../questions/stored-body.js';
+import type { Plan } from '../../../codecs/codec.js';
+import { splitStoredBody } from '../../../codecs/stored/body-parts.js';
+import { weighText } from '../../../codecs/weights.js';
+import type { Event, Header, Source } from '../../../events/vocabulary.js';
+import { StoredBodyReader } from '../../questions/stored-body.js';
 import { withoutServer } from './source-key.js';
 
 /** A tool whose schema a request shows. */

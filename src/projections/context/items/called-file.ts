@@ -1,6 +1,6 @@
-import { fileOfCall } from '../../codecs/stored/named-file.js';
-import type { Call } from '../../events/content.js';
-import { parseObject } from '../../events/json.js';
+import { fileOfCall } from '../../../codecs/stored/named-file.js';
+import type { Call } from '../../../events/content.js';
+import { parseObject } from '../../../events/json.js';
 
 /** The one file that a call is about. */
 export interface CalledFile {

@@ -1,4 +1,4 @@
-import type { Item } from './item.js';
+import type { Item } from '../item.js';
 
 /** A count that grows by less than this for each unit of new weight shows that something older was dropped. */
 const MIN_TOKENS_PER_WEIGHT = 0.25;

@@ -1,8 +1,8 @@
-import type { Plan } from '../../codecs/codec.js';
-import type { ReplyEntry } from '../../codecs/entry.js';
-import { entryUnits } from '../../codecs/units.js';
-import { weighContent } from '../../codecs/weights.js';
-import type { Block } from '../../events/content.js';
+import type { Plan } from '../../../codecs/codec.js';
+import type { ReplyEntry } from '../../../codecs/entry.js';
+import { entryUnits } from '../../../codecs/units.js';
+import { weighContent } from '../../../codecs/weights.js';
+import type { Block } from '../../../events/content.js';
 
 const isReasoning = ({ type }: Block) => type === 'reasoning';
 

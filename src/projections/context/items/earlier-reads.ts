@@ -1,5 +1,5 @@
-import type { Part } from '../../events/content.js';
-import type { Item } from './item.js';
+import type { Part } from '../../../events/content.js';
+import type { Item } from '../item.js';
 
 /** The tap and the importers log an image as such a line, so two reads that are logged alike may have differed. */
 const LEFT_OUT_CONTENT = /^\[\w+\]$/m;

@@ -1,8 +1,8 @@
-import { type Bill, CACHE_WRITE_FACTORS } from '../../events/bill.js';
-import type { Price } from '../../events/price.js';
-import { addUsd, costInUsd, NO_USAGE, totalInputTokens } from '../../events/usage.js';
-import type { Tokens } from '../../events/vocabulary.js';
-import { type Amounts, tokensOf } from './item.js';
+import { type Bill, CACHE_WRITE_FACTORS } from '../../../events/bill.js';
+import type { Price } from '../../../events/price.js';
+import { addUsd, costInUsd, NO_USAGE, totalInputTokens } from '../../../events/usage.js';
+import type { Tokens } from '../../../events/vocabulary.js';
+import { type Amounts, tokensOf } from '../item.js';
 
 /** What a request's input was billed. */
 export interface InputBill {
