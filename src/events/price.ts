@@ -10,3 +10,13 @@ export const price = z.strictObject({
   cacheWrite: rate.optional(),
 });
 export type Price = z.infer<typeof price>;
+
+/** Multiplies each rate of a price. */
+export function scalePrice({ input, output, cacheRead = input, cacheWrite = input }: Price, factor: number): Price {
+  return {
+    input: input * factor,
+    output: output * factor,
+    cacheRead: cacheRead * factor,
+    cacheWrite: cacheWrite * factor,
+  };
+}

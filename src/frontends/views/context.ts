@@ -23,6 +23,7 @@ const MAX_ROWS = 15;
 const MAX_ITEMS = 8;
 const MAX_POINTS = 30;
 const MAX_KEY_WIDTH = 60;
+const MAX_PATH_WIDTH = 35;
 
 const ESTIMATE_NOTE =
   'Imported sessions are estimated from their transcripts. The totals are as billed, and what a transcript lacks has its own row.';
@@ -45,17 +46,18 @@ export function contextLines(profile: ShownProfile, { since, showsAllRows = fals
 
 /** Names an item as people would, such as `read src/app.ts` or `schema of bash`. */
 export function describeItem({ kind, name, tool, file, source, isImage }: ContextItem): string {
+  const path = keepEnd(file ?? '', MAX_PATH_WIDTH);
   const descriptions: Record<ContextItem['kind'], string> = {
     system: `system prompt${name ? `: ${name}` : ''}`,
     schema: `schema of ${tool}`,
-    instructions: `instructions ${file ?? ''}`,
+    instructions: `instructions ${path}`,
     note: `note: ${name ?? source}`,
     prompt: 'prompt',
     summary: 'summary',
     reasoning: 'reasoning',
     reply: 'reply',
-    call: `call of ${tool} ${file ?? ''}`,
-    result: `result of ${tool} ${file ?? ''}`,
+    call: `call of ${tool} ${path}`,
+    result: `result of ${tool} ${path}`,
     unlogged: `not in the log: ${name}`,
   };
   return oneLine(`${isImage ? 'image in ' : ''}${descriptions[kind]}`, MAX_KEY_WIDTH);
@@ -108,15 +110,15 @@ function rowTable({ by, rows, total }: ContextProfile, showsAllRows: boolean): L
   const restKey = styled('dim', `${rest.length} more (--all shows them)`);
   return table([
     headerRow(by.toUpperCase(), ' TOKENS', ' CACHED', ' COST', ' SHARE'),
-    ...shown.map((row) => cells(shortKey(row.key), row)),
+    ...shown.map((row) => cells(keepEnd(row.key), row)),
     ...(rest.length > 0 ? [cells(restKey, rest.reduce<Paid>(addPaid, NOTHING_PAID))] : []),
   ]);
 }
 
 /** The end of a long path says more than its start. */
-function shortKey(key: string): string {
+function keepEnd(key: string, width = MAX_KEY_WIDTH): string {
   const characters = [...oneLine(key)];
-  return characters.length > MAX_KEY_WIDTH ? `…${characters.slice(1 - MAX_KEY_WIDTH).join('')}` : characters.join('');
+  return characters.length > width ? `…${characters.slice(1 - width).join('')}` : characters.join('');
 }
 
 function itemTable({ items }: ContextProfile): Line[] {
@@ -151,7 +153,7 @@ function seriesTable({ points, sources, breaks }: ContextSeries, showsAllRows: b
       numberCell(String(request)),
       numberCell(formatCount(tokens)),
       bar(tokens / largest),
-      shortKey(sources[stack.indexOf(Math.max(...stack))] ?? ''),
+      keepEnd(sources[stack.indexOf(Math.max(...stack))] ?? ''),
       causes.has(request) ? styled('red', `◀ ${causes.get(request)}`) : '',
     ]),
   ]);

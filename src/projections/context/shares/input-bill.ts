@@ -1,5 +1,5 @@
 import { type Bill, CACHE_WRITE_FACTORS } from '../../../events/bill.js';
-import type { Price } from '../../../events/price.js';
+import { type Price, scalePrice } from '../../../events/price.js';
 import { addUsd, costInUsd, NO_USAGE, totalInputTokens } from '../../../events/usage.js';
 import type { Tokens } from '../../../events/vocabulary.js';
 import { type Amounts, tokensOf } from '../item.js';
@@ -51,14 +51,5 @@ function paidRates(usage: Tokens, listed: Price | undefined, chargedUsd: number 
   if (chargedUsd === 0) return FREE;
 
   const listedUsd = listed ? costInUsd(usage, listed) : 0;
-  if (!listed || listedUsd === 0) return undefined;
-
-  const factor = chargedUsd / listedUsd;
-  const { input, output, cacheRead = input, cacheWrite = input } = listed;
-  return {
-    input: input * factor,
-    output: output * factor,
-    cacheRead: cacheRead * factor,
-    cacheWrite: cacheWrite * factor,
-  };
+  return listed && listedUsd > 0 ? scalePrice(listed, chargedUsd / listedUsd) : undefined;
 }
