@@ -51,6 +51,7 @@ const WRITERS = {
   'Claude Code': writing(linesIn(fixture('claude-code/projects/-srv-shop/shop.jsonl'))),
   Codex: writing(linesIn(fixture('codex/sessions/2026/01/01/rollout-shop.jsonl'))),
   Pi: writing(linesIn(fixture('pi/agent/sessions/--srv-shop--/shop.jsonl'))),
+  'Gemini CLI': writing(linesIn(fixture('gemini-cli/tmp/shop/chats/session-2026-12-30T09-15-29de56b0.jsonl'))),
   'DeepSeek Harness': (file, damage) =>
     damage.wounds.length > 0
       ? writeFileSync(file, wounded(DSH, damage.wounds))

@@ -4,6 +4,7 @@ import { resolve } from 'node:path';
 const PROGRAMS = {
   claude: `node_modules/@anthropic-ai/claude-code-${process.platform}-${process.arch}/claude`,
   codex: 'node_modules/@openai/codex/bin/codex.js',
+  ccusage: 'node_modules/ccusage/src/cli.js',
 };
 
 /** Nothing unless npm has installed it in `$PEERS`. */

@@ -7,7 +7,8 @@ import { readTime, readTokenCount, readUsage, UNFINISHED_REPLY, unknownType } fr
 /** The types of message that only the user sees. */
 const NOTICES = ['info', 'warning', 'error'];
 
-const SUMMARY_TAG = '<state_snapshot>';
+/** A compaction logs its summary as a user message that ends with this tag. */
+const SUMMARY_END = '</state_snapshot>';
 
 /** A message of the model, which may be written again with its calls, their results or its tokens. */
 interface OpenReply {
@@ -111,7 +112,7 @@ export class GeminiCliReader {
 }
 
 function classifyInput(text: string): 'summary' | 'context' | 'prompt' {
-  if (text.includes(SUMMARY_TAG)) return 'summary';
+  if (text.includes(SUMMARY_END)) return 'summary';
   return isInjected(text) ? 'context' : 'prompt';
 }
 
