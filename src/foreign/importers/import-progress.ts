@@ -113,7 +113,7 @@ export class ImportProgress {
 
     throw new VerbatimError(
       'bad_export',
-      `The log has changed in the part that session ${this.#session} was made from. To take it as it is now: verbatim rm ${this.#session}, and import it again.`,
+      `The log has changed in the part that session ${this.#session} was made from. To take it as it is now: verbatim rm ${this.#session}, and import it by its name.`,
     );
   }
 }

@@ -38,6 +38,7 @@ export class ItemWriter {
   readonly #clock: ImportClock;
   readonly #billed: BilledReplies;
   readonly #skip: ImportContext['skip'];
+  #latest: { header: Header; seq: number } | undefined;
 
   constructor(writer: ForeignLogWriter, clock: ImportClock, billed: BilledReplies, skip: ImportContext['skip']) {
     this.#writer = writer;
@@ -99,7 +100,7 @@ export class ItemWriter {
     if (hasGrown) this.#writer.dropLastReply();
     if (earlier && !isRecalled) this.#billRest(earlier, header, bill);
     if (purpose) return;
-    this.#writer.setHeader(header);
+    this.#writeHeader(header);
     this.#writer.addRecalledReply(blocks);
   }
 
@@ -134,6 +135,12 @@ export class ItemWriter {
   }
 
   #writeRequest(header: Header, purpose: string): number {
-    return this.#writer.addRequest(this.#writer.setHeader(header), purpose);
+    return this.#writer.addRequest(this.#writeHeader(header), purpose);
+  }
+
+  /** Most requests share their header with the one before, and comparing headers takes long. */
+  #writeHeader(header: Header): number {
+    if (header !== this.#latest?.header) this.#latest = { header, seq: this.#writer.setHeader(header) };
+    return this.#latest.seq;
   }
 }
