@@ -17,8 +17,8 @@ const MAX_MIB = 300;
 /** The launcher's compiled code is complete after 8 runs. */
 const WARM_UP_ROUNDS = 3;
 const QUESTIONS = ['cost', 'context', 'cache'];
-/** No log holds the first, so every event is looked at. Most sessions hold the second. */
-const SEARCHES = ['connection refused by upstream', 'function'];
+/** No log holds the first, so the whole store is searched. Most hold the second, and early, so it is not judged. */
+const SEARCHES = ['connection refused by upstream', 'invoice'];
 
 const { values: flags } = parseArgs({
   options: {
@@ -98,7 +98,7 @@ async function firstImport(label: string, homes: Homes, ours: Command, release?:
 
     const imported = await ours(['import'], PEAK);
     checkPeak(`${label}: the first import`, imported);
-    // Work that the import left to the first question would be counted here.
+    // Its time shows whether the import has left work to the first question.
     const cost = await ours(['cost', '--json']);
     checkTotals(`${label}: after the first import`, cost.stdout, expected);
     console.log(

@@ -48,6 +48,13 @@ test.each([
   });
 });
 
+test("Gemini CLI's logs are found in .gemini, below the folder that GEMINI_CLI_HOME names", async () => {
+  const moved = scratch();
+  cpSync(join(FIXTURES, 'gemini-cli'), join(moved, '.gemini'), { recursive: true });
+  const runtime = await (await rig()).boot({ env: { GEMINI_CLI_HOME: moved } });
+  expect((await runtime.import()).sessions).toEqual((await runtime.import(moved)).sessions);
+});
+
 test("OpenCode's file is found by its variables", async () => {
   const data = scratch({ 'opencode/other.db': readFileSync(join(FIXTURES, 'opencode/shop.json')) });
   const runtime = await (await rig()).boot({ env: { XDG_DATA_HOME: data, OPENCODE_DB: 'other.db' } });

@@ -1,3 +1,4 @@
+import { Semaphore } from 'async-mutex';
 import { FigureWriter } from '../../archive/figures/writer.js';
 import { type ErrorCode, VerbatimError } from '../../events/errors.js';
 import { KeyedMutex } from '../../platform/keyed-mutex.js';
@@ -19,6 +20,8 @@ export interface ImportOptions {
 
 /** While one session waits for the disk or the store, another is parsed. */
 const SESSIONS_AT_ONCE = 4;
+/** A session takes the room of one more for each time that its log has this size, which keeps the memory bounded. */
+const BYTES_PER_SLOT = 2 * 2 ** 20;
 
 /** A fault of one file must not keep out the others, but a fault of the store stops the whole import. */
 const STORE_FAULTS: ErrorCode[] = ['store_unavailable', 'store_failed', 'lease_lost'];
@@ -27,12 +30,15 @@ const isStoreFault = (error: unknown) => error instanceof VerbatimError && STORE
 /** A session's share of its file's size, by which progress is measured. */
 const shareOf = ({ file, sessionsInFile }: FoundSession) => file.bytes / sessionsInFile;
 
+const slotsFor = (source: FoundSession) => Math.min(1 + Math.floor(shareOf(source) / BYTES_PER_SLOT), SESSIONS_AT_ONCE);
+
 /** Imports a list of sessions, a few at a time. */
 export class ImportRun {
   readonly #services: ImportServices & { figureWriter: FigureWriter };
   readonly #report: ImportReport;
   readonly #options: ImportOptions;
   readonly #progress = { bytes: 0, total: 0 };
+  readonly #slots = new Semaphore(SESSIONS_AT_ONCE);
   /** Two files can hold the same session, which has room for one writer. */
   readonly #writers = new KeyedMutex();
   /** The first fault that ends the whole run. */
@@ -50,8 +56,8 @@ export class ImportRun {
     const waiting = sessions.values();
     const work = async () => {
       for (const session of waiting) {
-        this.#throwIfStopped();
-        await this.#writers.runExclusive(session.id, () => this.#importOne(session));
+        const importOne = () => this.#writers.runExclusive(session.id, () => this.#importOne(session));
+        await this.#slots.runExclusive(importOne, slotsFor(session.source));
         await onDone(session);
       }
     };
@@ -63,6 +69,7 @@ export class ImportRun {
   }
 
   async #importOne({ id, source, depth }: PlannedSession): Promise<void> {
+    this.#throwIfStopped();
     const { path } = source.file;
     const skipped = new SkippedRecords();
     let unread = shareOf(source);
