@@ -41,6 +41,8 @@ function eventSection(event: Event, inbox: Map<number, InboxItem>): Section | un
     case 'assistant/recalled':
     case 'assistant/message':
       return replySection(event.data.content);
+    case 'assistant/stopped':
+      return { title: 'Stopped reply', body: fenced(event.data.text) };
     case 'external/activity':
       return { title: 'External agent’s activity', body: fenced(event.data.text) };
     case 'external/ended':

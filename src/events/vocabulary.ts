@@ -10,6 +10,7 @@ import { inboxEvents } from './vocabulary/inbox.js';
 import { repairEvents } from './vocabulary/repairs.js';
 import { requestEvents } from './vocabulary/requests.js';
 import { sessionEvents } from './vocabulary/session.js';
+import { shellEvents } from './vocabulary/shell.js';
 import { toolEvents } from './vocabulary/tools.js';
 import type { Source } from './vocabulary/values.js';
 
@@ -26,6 +27,7 @@ export const vocabulary = {
   ...historyEvents,
   ...requestEvents,
   ...toolEvents,
+  ...shellEvents,
   ...hostEvents,
   ...fileEvents,
   ...repairEvents,

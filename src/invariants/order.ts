@@ -37,6 +37,7 @@ const RULES: { [Type in CoreType]?: Rule<EventOf<Type>> } = {
   'request/sent': checkRequest,
   'request/failed': (state, { data }) => checkRequestOpen(state, data.request),
   'assistant/message': (state, event) => checkRequestOpen(state, event.data.request) ?? checkCallIds(event),
+  'assistant/stopped': checkBetweenSteps,
   'assistant/recalled': (state) =>
     checkForeign(state) ?? checkBetweenSteps(state) ?? demand(state.headers.latest !== undefined, 'there is no header'),
 

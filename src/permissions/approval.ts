@@ -1,3 +1,6 @@
+import type { ApprovalAnswer, ProposedChange } from '../events/approval-answer.js';
+import { messageOf } from '../events/errors.js';
+import { isObject } from '../events/json.js';
 import type { Data, Draft, Event, EventOf } from '../events/vocabulary.js';
 import { unlessAborted } from '../platform/abort.js';
 import { shellQuote } from '../platform/quote.js';
@@ -17,6 +20,8 @@ export interface ApprovalLog {
 export interface ApprovalContext {
   log: ApprovalLog;
   user?: User;
+  /** Adds an allow rule to the user's config. */
+  saveRule?(rule: string): Promise<void>;
   signal: AbortSignal;
   /** Whether the turn has ended, after which nothing more may be logged for it. */
   ended(): boolean;
@@ -28,6 +33,22 @@ export type ApprovalQuestion = Data<'approval/requested'>;
 type Requested = EventOf<'approval/requested'>;
 type Decision = Exclude<Data<'approval/answered'>['decision'], 'withdrawn'>;
 
+interface Answered extends Pick<Data<'approval/answered'>, 'reason' | 'saved'> {
+  decision: Decision;
+}
+
+interface ApprovalOptions {
+  /** Whether the question's rule, as an allow rule, would answer it in advance. */
+  ruleHelps?: boolean;
+  /** Whether the user may save that rule. */
+  isSavable?: boolean;
+  /** Works out what the call would do to a file. It runs only if someone is there to see that. */
+  preview?(): Promise<ProposedChange | undefined>;
+}
+
+const SAVING_ANSWERS: ApprovalAnswer[] = ['once', 'session', 'always', 'refuse'];
+const MAX_REASON_CHARACTERS = 4000;
+
 const NOBODY_THERE = 'it needs approval, and nobody is there.';
 
 /**
@@ -37,19 +58,22 @@ const NOBODY_THERE = 'it needs approval, and nobody is there.';
 export async function approve(
   context: ApprovalContext,
   question: ApprovalQuestion,
-  { ruleHelps = true } = {},
+  options: ApprovalOptions = {},
 ): Promise<string | undefined> {
   const { log } = context;
+  const { ruleHelps = true } = options;
   const requested = logQuestion(context, question);
   if (!requested) return undefined;
   await log.commit();
 
-  const decision = await askUser(context, requested);
+  // A rule in which a credential has been masked is not the rule that the call needs.
+  const isSavable = options.isSavable && requested.data.rule === question.rule;
+  const answered = await askUser(context, requested, { ...options, isSavable });
   if (!context.ended()) {
-    const source = decision === 'unanswered' ? 'core' : 'user';
-    log.append({ type: 'approval/answered', source, data: { request: requested.seq, decision } });
+    const source = answered.decision === 'unanswered' ? 'core' : 'user';
+    log.append({ type: 'approval/answered', source, data: { request: requested.seq, ...answered } });
   }
-  return reasonToRefuse(decision, ruleHelps ? question.rule : undefined);
+  return reasonToRefuse(answered, ruleHelps ? question.rule : undefined);
 }
 
 /** Closes a call's question from before a restart, which the rules no longer ask. */
@@ -78,17 +102,50 @@ function logQuestion(context: ApprovalContext, question: ApprovalQuestion): Requ
   return log.append({ type: 'approval/requested', source: 'core', data: question });
 }
 
-async function askUser({ log, user, signal }: ApprovalContext, { seq, data }: Requested): Promise<Decision> {
+async function askUser(
+  context: ApprovalContext,
+  { seq, data }: Requested,
+  options: ApprovalOptions,
+): Promise<Answered> {
+  const { log, user, signal, saveRule } = context;
   const onApproval = user?.onApproval;
-  const request = { ...data, session: log.lease.session, seq, signal };
-  const answer = await unlessAborted(signal, () => onApproval?.(request)).catch(() => 'refuse');
+  const answers = options.isSavable && saveRule ? SAVING_ANSWERS : undefined;
 
-  if (signal.aborted) return 'cancelled';
-  if (answer === 'once' || answer === 'session') return answer;
-  return onApproval ? 'refused' : 'unanswered';
+  async function ask() {
+    // A call that cannot be previewed is still asked about, and then fails with its own error.
+    const change = await options.preview?.().catch(() => undefined);
+    if (signal.aborted) return undefined;
+    const extras = { ...(answers && { answers }), ...(change && { change: log.asStored(change) }) };
+    return onApproval?.({ ...data, ...extras, session: log.lease.session, seq, signal });
+  }
+  const answer = onApproval && (await unlessAborted(signal, ask).catch(() => undefined));
+
+  if (signal.aborted) return { decision: 'cancelled' };
+  if (!onApproval) return { decision: 'unanswered' };
+  if (answer === 'once' || answer === 'session') return { decision: answer };
+  if (answer === 'always' && answers) return { decision: 'session', saved: await save(context, data.rule) };
+  return { decision: 'refused', reason: reasonIn(answer) };
 }
 
-function reasonToRefuse(decision: Decision, suggestedRule: string | undefined): string | undefined {
+/** The approval holds for the session even if its rule cannot be saved. */
+async function save({ log, saveRule, ended }: ApprovalContext, rule: string): Promise<true | undefined> {
+  try {
+    await saveRule?.(rule);
+    return true;
+  } catch (error) {
+    const text = `The rule ${rule} holds for this session, but could not be saved: ${messageOf(error)}`;
+    if (!ended()) log.append({ type: 'session/warned', source: 'core', data: { text } });
+    return undefined;
+  }
+}
+
+/** The reason that a handler's answer gives for a refusal, if it gives one. */
+export function reasonIn(answer: unknown): string | undefined {
+  if (!isObject(answer) || typeof answer.reason !== 'string') return undefined;
+  return answer.reason.trim().slice(0, MAX_REASON_CHARACTERS) || undefined;
+}
+
+function reasonToRefuse({ decision, reason }: Answered, suggestedRule: string | undefined): string | undefined {
   switch (decision) {
     case 'once':
     case 'session':
@@ -97,6 +154,7 @@ function reasonToRefuse(decision: Decision, suggestedRule: string | undefined): 
       if (suggestedRule === undefined) return NOBODY_THERE;
       return `${NOBODY_THERE} The user can give it in advance with --allow ${shellQuote(suggestedRule)}`;
     case 'refused':
+      if (reason) return `the user said no, and wrote: ${reason}`;
       return 'the user said no. Do not try another way to do the same.';
     case 'cancelled':
       return 'the user cancelled.';

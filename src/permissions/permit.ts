@@ -1,3 +1,4 @@
+import type { ProposedChange } from '../events/approval-answer.js';
 import type { Call } from '../events/content.js';
 import { messageOf } from '../events/errors.js';
 import type { Rights, Widening } from '../events/rights.js';
@@ -27,6 +28,8 @@ export interface CallToPermit {
   escalation?: Escalation;
   /** Why hooks want the user asked. */
   hookQuestions?: string[];
+  /** Works out what the call would do to a file. */
+  preview?(): Promise<ProposedChange | undefined>;
 }
 
 interface Question extends Omit<ApprovalQuestion, 'call'> {
@@ -66,8 +69,12 @@ export async function permitCall(context: PermitContext, toPermit: CallToPermit)
   if (!question) return undefined;
 
   const { ruleHelps, ...asked } = question;
-  return approve(context, { call: call.id, ...asked }, { ruleHelps });
+  const isSavable = ruleHelps && !hasWildcard(asked.rule);
+  return approve(context, { call: call.id, ...asked }, { ruleHelps, isSavable, preview: toPermit.preview });
 }
+
+/** A name that the model has chosen may hold a `*`, with which the rule would allow more than the call that is asked about. */
+const hasWildcard = (rule: string) => rule.replace(/\\./gs, '').includes('*');
 
 /** What a call of a tool does, with these arguments. */
 export function accessOf(tool: Tool, input: Record<string, unknown>): ToolAccess | undefined {

@@ -34,6 +34,15 @@ export class Secrets {
     return this.#keys.reduce((masked, key) => masked.replaceAll(key, MASK), text);
   }
 
+  /** How many characters at the end of a text are the start of a key, whose rest may be still to come. */
+  unfinishedKeyLength(text: string): number {
+    for (let length = Math.min(text.length, this.#keys[0]?.length ?? 0); length > 0; length--) {
+      const end = text.slice(-length);
+      if (this.#keys.some((key) => key.startsWith(end))) return length;
+    }
+    return 0;
+  }
+
   /** Masks bytes that need not be valid text. Latin-1 maps each byte to one character and back. */
   maskBytes(bytes: Buffer): Buffer {
     if (!this.occurIn(bytes)) return bytes;

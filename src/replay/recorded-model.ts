@@ -35,7 +35,7 @@ async function* emptyBody(): AsyncGenerator<never> {}
 function outcomeEvents(request: RecordedRequest | undefined): ModelEvent[] {
   if (!request?.outcome) return [UNANSWERED];
 
-  const { outcome, withheld } = request;
+  const { outcome, withheld, stoppedText } = request;
   const { usage } = outcome.data;
   const usageEvents: ModelEvent[] = usage ? [{ type: 'usage', usage }] : [];
   if (outcome.type === 'assistant/message') {
@@ -44,5 +44,7 @@ function outcomeEvents(request: RecordedRequest | undefined): ModelEvent[] {
 
   const { error, retryInMs, contextWindow } = outcome.data;
   const retry = retryInMs === undefined ? 'no' : 'yes';
-  return [...usageEvents, { type: 'failure', ...error, retry, retryAfterMs: 0, blames: withheld, contextWindow }];
+  const streamed: ModelEvent[] = stoppedText ? [{ type: 'text', text: stoppedText }] : [];
+  const failure: ModelEvent = { type: 'failure', ...error, retry, retryAfterMs: 0, blames: withheld, contextWindow };
+  return [...streamed, ...usageEvents, failure];
 }

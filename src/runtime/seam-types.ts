@@ -12,7 +12,8 @@ export type {
   ResultsMessage,
   UserMessage,
 } from '../codecs/plugin-codec.js';
-export type { ApprovalAnswer } from '../events/approval-answer.js';
+export type { LiveOutput } from '../core/pipeline/live-output.js';
+export type { ApprovalAnswer, ExplainedRefusal, ProposedChange } from '../events/approval-answer.js';
 export type { Block, Call, Part } from '../events/content.js';
 export type { Price } from '../events/price.js';
 export type { EventRecord, Head } from '../events/record.js';
@@ -130,4 +131,5 @@ export type {
   WorldPlace,
   Worlds,
 } from '../seams/world.js';
+export type { ShellResult } from '../session/user-shell.js';
 export type { CliCommand, CliContext } from './cli-commands.js';

@@ -1,7 +1,9 @@
 import * as z from 'zod';
+import type { ProposedChange } from '../events/approval-answer.js';
 import { describeIssues, messageOf, VerbatimError } from '../events/errors.js';
 import { isObject } from '../events/json.js';
 import type { Tool, ToolContext, ToolOutput, ToolTraits } from './tools.js';
+import type { World } from './world.js';
 
 const TOOL_NAME = /^[\w-]{1,64}$/;
 const DEFAULT_PARALLEL_CALLS = 8;
@@ -19,6 +21,8 @@ export interface ToolDefinition<Input extends z.ZodType, Output extends z.ZodTyp
   output?: Output;
   /** Set this if the tool changes nothing, so that up to 8 calls may overlap, or as many as you give. */
   parallel?: boolean | number;
+  /** Works out what a call would do to a text file, for the user who is asked to approve it. It changes nothing. */
+  preview?(input: z.output<Input>, world: World): Promise<ProposedChange | undefined>;
   /** Runs one call. Whatever it throws goes back to the model as an error. */
   run(input: z.output<Input>, context: ToolContext): Result<Output> | Promise<Result<Output>>;
 }
@@ -37,7 +41,7 @@ export interface ToolDefinition<Input extends z.ZodType, Output extends z.ZodTyp
 export function defineTool<Input extends z.ZodType, Output extends z.ZodType | undefined = undefined>(
   options: ToolDefinition<Input, Output>,
 ): Tool {
-  const { name, description, input, output, parallel, run } = options;
+  const { name, description, input, output, parallel, preview, run } = options;
   if (typeof name !== 'string' || !TOOL_NAME.test(name)) {
     throw new VerbatimError('usage', `A tool's name is 1 to 64 letters, digits, "_" or "-"; got "${name}".`);
   }
@@ -53,6 +57,7 @@ export function defineTool<Input extends z.ZodType, Output extends z.ZodType | u
     wrapsTools: options.wrapsTools,
     escalates: options.escalates,
     deferrable: options.deferrable,
+    preview: preview && (async (rawArguments, world) => preview(await parseArguments(input, rawArguments), world)),
     async bind(rawArguments) {
       const parsed = await parseArguments(input, rawArguments);
       return async (context) => toToolOutput(await run(parsed, context), output);

@@ -1,3 +1,4 @@
+import type { ProposedChange } from '../events/approval-answer.js';
 import type { Call } from '../events/content.js';
 import type { Rights } from '../events/rights.js';
 import type { Named, Registry } from '../kernel/plugin.js';
@@ -20,6 +21,8 @@ export interface Tool extends Named, ToolTraits {
   givesWay?: boolean;
   /** Validates the arguments and returns the function that runs the call. It fails if the arguments are wrong. */
   bind(input: unknown): Promise<ToolBody>;
+  /** Works out what a call would do to a text file, for the user who is asked to approve it. It changes nothing. */
+  preview?(input: unknown, world: World): Promise<ProposedChange | undefined>;
 }
 
 /** Runs one call, whose arguments have been validated. */
@@ -130,6 +133,8 @@ export interface ToolContext {
   ask(question: string, options?: string[]): Promise<string | undefined>;
   /** Sets, lists and cancels the messages that wake the model at a later time. */
   readonly wakeups: Wakeups;
+  /** Shows the user a piece of a command's output while the call runs. It is missing if nobody is watching. */
+  showOutput?(chunk: Uint8Array): void;
   /** Leaves news for the model's next step, also after this call has ended. It starts no turn. */
   notify?: Notify;
   /**

@@ -1,4 +1,4 @@
-import type { ApprovalAnswer } from '../events/approval-answer.js';
+import type { ApprovalAnswer, ExplainedRefusal, ProposedChange } from '../events/approval-answer.js';
 
 /** An agent's request for the user's approval. */
 export interface ApprovalRequest {
@@ -15,8 +15,10 @@ export interface ApprovalRequest {
   justification?: string;
   /** Where a waiting connection wants to go, if the request is about one. Its event is then `host/asked`. */
   host?: { name: string; port: number };
-  /** The answers that a request about a host takes. Any other request takes `once`, `session` and `refuse`. */
+  /** The answers that the request takes, if they are more than `once`, `session` and `refuse`. `always` saves `rule`. */
   answers?: ApprovalAnswer[];
+  /** What the call would do to a file, if its tool can tell. */
+  change?: ProposedChange;
   /** Aborts when the answer is no longer wanted. */
   signal: AbortSignal;
 }
@@ -36,7 +38,7 @@ type Answer<T> = T | Promise<T>;
 /** The person behind a tree of agents. Where a handler is missing, the model is told that nobody is there. */
 export interface User {
   /** An answer that the request does not take is a refusal, and so is an exception. */
-  onApproval?(request: ApprovalRequest): Answer<ApprovalAnswer>;
+  onApproval?(request: ApprovalRequest): Answer<ApprovalAnswer | ExplainedRefusal>;
   /**
    * What else `onApproval` is asked about. Without `hosts`, a connection to an unknown host is refused at once.
    * Without `agents`, a tree that grows large only gives a warning.

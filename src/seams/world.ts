@@ -52,6 +52,8 @@ export interface Execution {
    * the proxy nor for new files to be protected.
    */
   isHousekeeping?: boolean;
+  /** The user has typed the command, so what it changes is not the agent's doing. A world runs it like any other. */
+  isByUser?: boolean;
 }
 
 /** How a command ended. */

@@ -4,6 +4,7 @@ import type { AgentHost } from '../actors/agent.js';
 import { runCall } from '../actors/call-scheduler.js';
 import type { SessionControls } from '../actors/session.js';
 import type { Composition } from '../config/composition/composition.js';
+import { saveAllowRule } from '../config/edit-config.js';
 import type { SessionRecorder } from '../core/files/session-recorder.js';
 import type { LogWriter } from '../core/log/log-writer.js';
 import { BodyBuilder } from '../core/request/body-builder.js';
@@ -17,6 +18,7 @@ import { GO_ON } from './go-on.js';
 import type { Opening } from './opening/opening.js';
 import type { SessionSettings } from './session-settings.js';
 import type { TurnQueue } from './turn-queue.js';
+import type { UserShell } from './user-shell.js';
 import type { SessionWorlds } from './worlds.js';
 
 /** The parts of a session that its turns work with. */
@@ -31,6 +33,8 @@ export interface TurnParts {
   turns: TurnQueue;
   member: TreeMember;
   controls: SessionControls;
+  /** Runs a command of the user's own. */
+  shell: UserShell;
   /** Present if another program takes the session's turns. */
   externalAgent: SubagentProvider | undefined;
 }
@@ -69,6 +73,8 @@ function createTurnHost({ services, options }: Opening, parts: TurnParts): TurnH
     secrets: services.secrets,
     ambient: services.ambient,
     user: { onApproval: options.onApproval, onQuestion: options.onQuestion },
+    saveRule: (rule) => saveAllowRule(services.configLoader.sources.env, rule),
+    onOutput: options.onOutput,
     builder: new BodyBuilder((ref) => log.readBlob(ref)),
     tree: member,
     isClosing: () => !parts.controls.isOpen(),

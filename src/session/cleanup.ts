@@ -3,6 +3,7 @@ import { runAll } from '../kernel/run-all.js';
 /** What a session holds, in the order in which it lets go. Any of the others may still log, so the log is last. */
 const ORDER = [
   'callers',
+  'shell',
   'hosts',
   'recorder',
   'worlds',

@@ -13,10 +13,12 @@ import type { FittedImage } from '../platform/images/fit.js';
 import type { State } from '../projections/session/state.js';
 import type { Command } from '../seams/commands.js';
 import type { World } from '../seams/world.js';
+import { type Job, listJobs } from '../tools/shell/jobs.js';
 import { parseCommandLine } from './command-line.js';
 import { type CommandOutcome, listCommands, type Message, runCommand } from './commands.js';
 import type { SessionParts } from './opening/connect-parts.js';
 import type { Session } from './session.js';
+import { checkShellCommand, type ShellResult } from './user-shell.js';
 
 /**
  * The handle on an open session. It logs input and sends commands to the session's statechart.
@@ -27,7 +29,7 @@ export class LiveSession implements Session, OpenChild {
   /** Waits for the statechart to reach `closed`, and fails if anything went wrong on the way. */
   readonly untilClosed: () => Promise<void>;
   readonly #parts: SessionParts;
-  /** Stops the prompts whose images are being scaled or whose command runs. They are not in the log yet. */
+  /** Stops what is no part of a turn: the user's shell commands, and prompts whose images or command are not ready. */
   #preparing = new AbortController();
 
   constructor(parts: SessionParts, untilClosed: () => Promise<void>) {
@@ -87,14 +89,14 @@ export class LiveSession implements Session, OpenChild {
   }
 
   /** Logs a checked message as a prompt, or as steering while a turn runs. It does not wait for the turn. */
-  async deliver(message: Message): Promise<void> {
-    if (this.state.turn) return this.#steer(message);
-    void this.ask('followup', message);
+  async deliver(message: Message, images: FittedImage[] = []): Promise<void> {
+    if (this.state.turn) return this.#steer(message, images);
+    void this.ask('followup', message, undefined, images);
     await this.commit();
   }
 
-  async #steer(message: string | Message): Promise<void> {
-    this.#addToInbox('steer', message);
+  async #steer(message: string | Message, images: FittedImage[] = []): Promise<void> {
+    this.#addToInbox('steer', message, images);
     this.#parts.controls.wake();
     await this.commit();
   }
@@ -103,6 +105,19 @@ export class LiveSession implements Session, OpenChild {
     checkInput(text);
     this.#addToInbox('context', text);
     await this.commit();
+  }
+
+  async withdraw(seq: number): Promise<{ text: string }> {
+    this.#assertOpen();
+    const text = this.#parts.turns.takeBack(seq);
+    await this.commit();
+    return { text };
+  }
+
+  async shell(command: string, { signal }: { signal?: AbortSignal } = {}): Promise<ShellResult> {
+    checkShellCommand(command);
+    this.#assertOpen();
+    return this.#parts.shell.run(this.world, command, this.#whilePreparing(signal));
   }
 
   async configure(change: SettingsChange): Promise<void> {
@@ -155,9 +170,15 @@ export class LiveSession implements Session, OpenChild {
     return this.#parts.log.state;
   }
 
-  /** Whether a turn is running or due, or a child is at work. */
+  /** The commands that the model has started in the background. */
+  get jobs(): Job[] {
+    const world = this.#parts.worlds.latest;
+    return world ? listJobs(world) : [];
+  }
+
+  /** Whether a turn is running or due, or a child or a command of the user's is at work. */
   get isBusy(): boolean {
-    return this.state.summary.isBusy || !this.#parts.member.children.areIdle;
+    return this.state.summary.isBusy || this.#parts.shell.isRunning || !this.#parts.member.children.areIdle;
   }
 
   /** Aborts when the session's log can no longer be written. */

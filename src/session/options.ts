@@ -2,6 +2,7 @@ import type { Keys } from '../config/credentials.js';
 import type { PluginOptions } from '../config/layers/layer.js';
 import type { Config } from '../config/layers/schema.js';
 import type { SettingsChange } from '../config/resolve-settings.js';
+import type { LiveOutput } from '../core/pipeline/live-output.js';
 import type { LiveDelta } from '../core/turn/step-context.js';
 import type { Nesting } from '../events/settings.js';
 import type { Event } from '../events/vocabulary.js';
@@ -15,6 +16,8 @@ export interface Listeners {
   onChildEvent?(event: Event): void;
   /** Hears each piece of a reply, as it streams. */
   onDelta?(delta: LiveDelta): void;
+  /** Hears each piece of a running command's output, also in the descendants that this session runs. */
+  onOutput?(output: LiveOutput): void;
 }
 
 export interface SessionOptions extends SettingsChange, PluginOptions, Listeners, User {
@@ -58,6 +61,7 @@ const NOT_SETTINGS: Record<Exclude<keyof SessionOptions, keyof SettingsChange>, 
   onEvent: true,
   onChildEvent: true,
   onDelta: true,
+  onOutput: true,
   onApproval: true,
   askAbout: true,
   onQuestion: true,

@@ -1,6 +1,7 @@
 import type { SettingsChange } from '../config/resolve-settings.js';
 import type { Prompting } from '../core/log/input.js';
 import type { TurnResult } from '../core/turn/open-turn.js';
+import type { ShellResult } from './user-shell.js';
 
 /** An open session. It holds the session's lease until it is closed. */
 export interface Session extends AsyncDisposable {
@@ -13,6 +14,10 @@ export interface Session extends AsyncDisposable {
   steer(text: string): Promise<void>;
   /** Gives the model this text at the next step, whenever that comes. */
   inject(text: string): Promise<void>;
+  /** Takes back a message that the model has not been given, and returns its text. `seq` is that of its `inbox/added`. */
+  withdraw(seq: number): Promise<{ text: string }>;
+  /** Runs a command of the user's own where the tools run. The model sees it at the next step, whenever that comes. */
+  shell(command: string, options?: { signal?: AbortSignal }): Promise<ShellResult>;
   /** Changes settings from the next step on. */
   configure(change: Omit<SettingsChange, 'cwd'>): Promise<void>;
   /** Stops the running turn, if there is one, and every descendant. */

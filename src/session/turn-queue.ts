@@ -2,7 +2,8 @@ import { type Observable, Subject } from 'rxjs';
 import type { TurnKind } from '../actors/agent.js';
 import type { LogWriter } from '../core/log/log-writer.js';
 import type { OpenTurn, TurnResult } from '../core/turn/open-turn.js';
-import { toProblem } from '../events/errors.js';
+import { toProblem, VerbatimError } from '../events/errors.js';
+import { ownText } from '../events/image-notes.js';
 import { NO_USAGE } from '../events/usage.js';
 import { pendingItems, wantsTurn } from '../projections/session/inbox.js';
 
@@ -84,6 +85,17 @@ export class TurnQueue {
     } catch (error) {
       this.#answer(prompt, { ...this.emptyResult('failed'), error: toProblem(error) });
     }
+  }
+
+  /** Takes back any message of the user's that still waits, and gives its text. */
+  takeBack(seq: number): string {
+    const item = this.#log.state.inbox.pending.get(seq);
+    if (item?.source !== 'user' || this.#running?.answers.includes(seq)) {
+      throw new VerbatimError('not_found', 'That message is no longer waiting. The model may have it already.');
+    }
+    this.#log.append({ type: 'inbox/dropped', source: 'user', data: { item: seq } });
+    this.#answer(seq, this.emptyResult('cancelled'));
+    return ownText(item.data.content);
   }
 
   /** Takes back every prompt that a caller waits for, apart from those that are `underWay`. */

@@ -122,7 +122,8 @@ export class SessionWorlds {
   #withRecordedCommands(world: World): World {
     return overrideWorld(world, {
       exec: (execution) => {
-        const recorder = execution.isHousekeeping ? undefined : this.#activeRecorder();
+        const isAgents = !execution.isHousekeeping && !execution.isByUser;
+        const recorder = isAgents ? this.#activeRecorder() : undefined;
         return recorder ? recorder.runCommand(execution.signal, () => world.exec(execution)) : world.exec(execution);
       },
     });

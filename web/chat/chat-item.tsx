@@ -37,6 +37,8 @@ function ItemByKind({ item, apiPath, href }: ItemProps) {
       return <Reasoning text={item.text} />;
     case 'call':
       return <CallCard item={item} apiPath={apiPath} href={href} />;
+    case 'shell':
+      return <pre>{`! ${item.command}\n${item.result?.output ?? ''}`}</pre>;
     case 'changes':
       return <TurnChanges end={item.seq} apiPath={apiPath} href={href} />;
     case 'notice':

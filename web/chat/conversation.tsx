@@ -12,8 +12,7 @@ import { QuestionCard } from './question-card.js';
 export function Conversation({ session, onLoadEarlier }: { session: LiveSession; onLoadEarlier(): void }) {
   const { id, apiPath, href, events, presence } = session;
   const isRunning = presence?.status === 'running';
-  const stoppedReply = isRunning ? undefined : session.draft;
-  const { items, waiting } = useMemo(() => buildChat(events, stoppedReply), [events, stoppedReply]);
+  const { items, waiting } = useMemo(() => buildChat(events), [events]);
 
   const activity = currentActivity(session);
   const questions = presence?.asks ?? [];

@@ -18,7 +18,8 @@ export interface Prompting {
   commands?: boolean;
 }
 
-type Attachments = NonNullable<Prompting['attach']>;
+/** Images for a prompt: the paths of files, or their bytes. */
+export type Attachments = NonNullable<Prompting['attach']>;
 
 /** The error for a prompt that is larger than `MAX_INPUT_BYTES`. */
 export const inputTooLarge = () =>

@@ -10,7 +10,7 @@ import { type ValidCall, validate } from './validate.js';
 
 type AdmissionContext = Pick<
   StepContext,
-  'log' | 'setup' | 'secrets' | 'world' | 'user' | 'signal' | 'ended' | 'recorder'
+  'log' | 'setup' | 'secrets' | 'world' | 'user' | 'signal' | 'ended' | 'recorder' | 'saveRule' | 'worldForTools'
 >;
 
 /** Runs the first half of the pipeline: validate, permit, approve. */
@@ -30,10 +30,11 @@ async function decide(context: AdmissionContext, call: Call): Promise<ValidCall 
   const valid = hooked.call === call ? asGiven : await validate(context, hooked.call);
   if ('refusal' in valid) return valid;
 
-  const { log, setup, world, user, signal, ended } = context;
+  const { log, setup, world, user, signal, ended, saveRule } = context;
+  const preview = async () => valid.tool.item.preview?.(valid.input, context.worldForTools?.(world) ?? world);
   const reason = await permitCall(
-    { log, world, user, signal, ended, rights: setup.rights, hostRules: setup.hostRules },
-    { ...valid, tool: valid.tool.item, hookQuestions: hooked.questions },
+    { log, world, user, signal, ended, saveRule, rights: setup.rights, hostRules: setup.hostRules },
+    { ...valid, tool: valid.tool.item, hookQuestions: hooked.questions, preview },
   );
   return reason === undefined ? valid : { refusal: `This call was refused: ${reason}`, source: 'core' };
 }

@@ -16,6 +16,7 @@ import { projectorFor } from '../log/plugin-projections.js';
 import { openWakeups } from '../log/wakeups.js';
 import { pluginSource } from '../turn/plugin-source.js';
 import type { StepContext } from '../turn/step-context.js';
+import { streamOutput } from './live-output.js';
 import { type OpenPipeline, ToolSubcalls } from './nested-calls.js';
 import { isMadeByTool, keptOutputName, outputLimit } from './output-limit.js';
 import { outputOrError, type PendingResult } from './result.js';
@@ -98,6 +99,7 @@ function toolContext(step: StepContext, { id, tool, takes, nested, gate }: Runni
     ask: (question, options) =>
       unlessAborted(signal, () => step.user?.onQuestion?.({ session: log.lease.session, question, options, signal })),
     wakeups: openWakeups(step, source),
+    showOutput: streamOutput(step, log.lease.session, id),
     notify: openNotify(step, source),
     maxOutputBytes: outputLimit(log.state, setup.header, id),
     isForCode: isMadeByTool(log.state, id),

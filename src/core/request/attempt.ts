@@ -12,6 +12,7 @@ import { type ExchangeContext, exchange } from './exchange.js';
 import { describeFailure } from './failure.js';
 import { billAttempt } from './model-facts.js';
 import { retryDelay } from './retry.js';
+import { StreamedReply } from './stopped-reply.js';
 
 /** What it takes to send a request and log its outcome. */
 export type AttemptContext = ExchangeContext & Pick<StepContext, 'ambient' | 'secrets' | 'ended'>;
@@ -21,14 +22,17 @@ type ResponseFacts = Pick<Data<'request/failed'>, 'request' | 'status' | 'respon
 /** Sends a committed request, and logs its outcome. */
 export async function attempt(context: AttemptContext, request: number, plan: Plan, body: Body): Promise<Attempt> {
   const { log, setup } = context;
-  const { outcome, status, raw, ...reported } = await exchange(context, request, body);
+  const streamed = new StreamedReply(log, request, context.deltas);
+  const { outcome, status, raw, ...reported } = await exchange({ ...context, deltas: streamed }, request, body);
   const bill = await billAttempt(context, reported);
   if (context.ended()) throw context.signal.reason;
 
   const keepsResponse = raw.length > 0 && (outcome.type === 'failure' || setup.settings.keepResponses);
   const response = keepsResponse ? log.blob(Buffer.concat(raw)) : undefined;
   if (outcome.type === 'failure') {
-    return logFailure(context, plan, outcome, { request, status, bill, response });
+    const failed = logFailure(context, plan, outcome, { request, status, bill, response });
+    if (outcome.code === 'cancelled') streamed.logAsStopped();
+    return failed;
   }
 
   const content = withUniqueCallIds(context, outcome.content);

@@ -11,6 +11,7 @@ import type { User } from '../../seams/user.js';
 import type { World } from '../../seams/world.js';
 import type { SessionRecorder } from '../files/session-recorder.js';
 import type { LogWriter } from '../log/log-writer.js';
+import type { LiveOutput } from '../pipeline/live-output.js';
 import type { BodyBuilder } from '../request/body-builder.js';
 import type { StepSetup } from './step-setup.js';
 
@@ -42,6 +43,10 @@ export interface SessionParts {
   /** Records what changes in the workspace. A replay has none, and neither has a session that has turned it off. */
   readonly recorder?: SessionRecorder;
   user?: User;
+  /** Adds an allow rule to the user's config. */
+  saveRule?(rule: string): Promise<void>;
+  /** Hears what running commands write. It is missing if nobody listens. */
+  onOutput?(output: LiveOutput): void;
   secrets: Secrets;
   ambient: Ambient;
   builder: BodyBuilder;

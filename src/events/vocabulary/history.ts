@@ -4,13 +4,20 @@ import { describeParts } from '../texts.js';
 import { defineEvent, messageTexts, noTexts } from './define-event.js';
 import { amount, route, seq } from './values.js';
 
-/** Changes to the history other than input, replies and tool results. */
+/** Changes to the history other than input, whole replies and tool results. */
 export const historyEvents = {
   /** A plugin's message. A later one with the same key supersedes it, but both stay in the history. */
   'context/added': defineEvent({
     data: z.object({ key: z.string(), content: parts, warning: z.string().optional() }),
     describe: ({ content }) => describeParts(content),
     texts: messageTexts,
+  }),
+
+  /** What had streamed of a step's reply when the turn was stopped. It follows that request's failure. */
+  'assistant/stopped': defineEvent({
+    data: z.object({ request: seq, text: z.string() }),
+    describe: ({ text }) => text,
+    texts: ({ text }, source) => [{ kind: 'message', source, text }],
   }),
 
   /** A message outside the history, shown only by views that name it. */

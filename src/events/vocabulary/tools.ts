@@ -82,6 +82,10 @@ export const toolEvents = {
       request: seq,
       /** `unanswered` means that nobody was there, and `withdrawn` that the rules no longer ask after a restart. */
       decision: z.enum(['once', 'session', 'refused', 'unanswered', 'cancelled', 'withdrawn']),
+      /** Why the user has refused. */
+      reason: z.string().optional(),
+      /** Set if the rule was also saved to the user's config. */
+      saved: z.literal(true).optional(),
     }),
     describe: ({ decision, request }) => `${decision}, to event ${request}`,
     texts: noTexts,

@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import type {
   AgentContext,
   AvailableCommand,
@@ -6,16 +7,18 @@ import type {
   ReadTextFileResponse,
   RequestPermissionRequest,
   SessionUpdate,
+  ToolCallContent,
 } from '@agentclientprotocol/sdk';
 import type { LiveDelta } from '../../core/turn/step-context.js';
-import type { ApprovalAnswer } from '../../events/approval-answer.js';
+import type { ApprovalAnswer, ProposedChange } from '../../events/approval-answer.js';
 import type { Event } from '../../events/vocabulary.js';
 import type { ApprovalRequest } from '../../seams/user.js';
 import { type AnswerChoice, answerChoices } from '../views/answers.js';
 import type { EditorFiles } from './buffers.js';
 import { UpdateReader } from './updates.js';
 
-function permissionOption({ answer, label }: AnswerChoice): PermissionOption {
+function permissionOption({ answer, label }: AnswerChoice, rule: string): PermissionOption {
+  if (answer === 'always') return { optionId: answer, kind: 'allow_always', name: `${label} ${rule}` };
   if (answer === 'refuse') return { optionId: answer, kind: 'reject_once', name: label };
   return { optionId: answer, kind: answer === 'once' ? 'allow_once' : 'allow_always', name: label };
 }
@@ -86,7 +89,7 @@ export class Editor {
 
   /** Asks the user to approve a call of this session or of a descendant. Anything but a known answer is a refusal. */
   async askApproval(approval: ApprovalRequest): Promise<ApprovalAnswer> {
-    const { session, seq, call, title, rule, justification, host } = approval;
+    const { session, seq, call, title, rule, justification, host, change } = approval;
     const choices = answerChoices(approval.answers);
 
     // The client is not shown the calls of a descendant, so the approval of one needs an id of its own.
@@ -94,17 +97,22 @@ export class Editor {
     const shownCallId = session === this.#sessionId && !host ? this.#reader.findToolCallId(call) : undefined;
     const request: RequestPermissionRequest = {
       sessionId: this.#sessionId ?? '',
-      options: choices.map(permissionOption),
+      options: choices.map((choice) => permissionOption(choice, rule)),
       _meta: { verbatim: { rule } },
       toolCall: {
         toolCallId: shownCallId ?? `approval-${session}-${seq}`,
         title: justification ? `${title} (${justification})` : title,
+        ...(change && { content: [this.#asDiff(change)] }),
       },
     };
 
     const { outcome } = await this.#client.request('session/request_permission', request);
     if (outcome.outcome !== 'selected') return 'refuse';
     return choices.find(({ answer }) => answer === outcome.optionId)?.answer ?? 'refuse';
+  }
+
+  #asDiff({ path, before, after }: ProposedChange): ToolCallContent {
+    return { type: 'diff', path: resolve(this.#cwd, path), oldText: before, newText: after };
   }
 
   #send(sessionId: string, updates: SessionUpdate[]): void {

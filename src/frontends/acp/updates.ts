@@ -65,6 +65,8 @@ export class UpdateReader {
         return [];
       case 'assistant/message':
         return this.#replied(event.data);
+      case 'assistant/stopped':
+        return this.#isHistory ? this.fromDelta({ type: 'text', ...event.data }) : [];
       case 'call/made':
         return [this.#announceCall(`call-${event.seq}`, callFromEvent(event))];
       case 'tool/started':

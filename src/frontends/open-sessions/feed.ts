@@ -6,7 +6,8 @@ import { VerbatimError } from '../../events/errors.js';
 import { parseRecord } from '../../events/record.js';
 import type { Event } from '../../events/vocabulary.js';
 import type { Store } from '../../seams/store.js';
-import type { Draft, DraftDelta, FeedUpdate, Presence } from '../views/live.js';
+import type { Draft, DraftDelta, FeedUpdate, Outputs, Presence } from '../views/live.js';
+import type { Work } from '../views/work.js';
 
 /** How often a feed looks for what another process has written. */
 const POLL_MS = 250;
@@ -22,6 +23,8 @@ interface LiveSources {
   changes: Observable<void>;
   readPresence(session: string): Promise<Presence>;
   readDraft(session: string): Draft | undefined;
+  readOutputs(session: string): Outputs | undefined;
+  readWork(session: string): Promise<Work>;
 }
 
 /** What one follower has been sent so far. */
@@ -29,6 +32,10 @@ interface Cursor {
   seq: number;
   presenceJson?: string;
   draft?: Draft;
+  /** A follower that reconnects may hold outputs that have ended, so its first update always has these. */
+  outputs: Outputs | undefined | 'unknown';
+  workJson?: string;
+  workReadAt: number;
 }
 
 /** Reads ranges of a log without folding it, so that the length of a session costs nothing. */
@@ -66,7 +73,7 @@ export class Feed {
 
   /** Yields every event after a `seq`, once and in order. Events come from the store alone, whoever writes them. */
   async *follow(session: string, after: number, signal: AbortSignal): AsyncGenerator<FeedUpdate> {
-    const cursor: Cursor = { seq: after };
+    const cursor: Cursor = { seq: after, outputs: 'unknown', workReadAt: 0 };
     const pollMs = this.#store.watch ? WATCHED_POLL_MS : POLL_MS;
 
     let hasChanged = false;
@@ -81,9 +88,10 @@ export class Feed {
       while (!hasEnded()) {
         hasChanged = false;
         const update = await this.#advance(session, cursor);
-        if (update.events.length > 0 || update.presence || update.draft) yield update;
+        const { events, ...live } = update;
+        if (events.length > 0 || Object.values(live).some(Boolean)) yield update;
 
-        const isCaughtUp = update.events.length < MAX_EVENTS_PER_UPDATE;
+        const isCaughtUp = events.length < MAX_EVENTS_PER_UPDATE;
         if (isCaughtUp) await waitUntil(() => hasChanged || hasEnded(), pollMs);
       }
     } finally {
@@ -93,8 +101,9 @@ export class Feed {
 
   /** Reads what is new since the cursor, and moves the cursor past it. */
   async #advance(session: string, cursor: Cursor): Promise<FeedUpdate> {
-    // The presence is read first, so that it is never ahead of the events that come with it.
+    // These two are read first, so that they are never ahead of the events that come with them.
     const presence = await this.#sources.readPresence(session);
+    const outputs = this.#sources.readOutputs(session);
     const events = await this.events(session, MAX_EVENTS_PER_UPDATE, cursor.seq);
     const draft = this.#sources.readDraft(session);
     const presenceJson = JSON.stringify(presence);
@@ -103,13 +112,29 @@ export class Feed {
       events,
       presence: presenceJson === cursor.presenceJson ? undefined : presence,
       draft: draft && draftDelta(cursor.draft, draft),
+      outputs: outputs === cursor.outputs ? undefined : (outputs ?? {}),
     };
+    const isOnlyStreaming = events.length === 0 && Boolean(update.draft ?? update.outputs);
+    const work = await this.#changedWork(session, cursor, isOnlyStreaming);
 
     cursor.seq = events.at(-1)?.seq ?? cursor.seq;
     cursor.presenceJson = presenceJson;
+    cursor.outputs = outputs;
     // The draft grows in place, so the cursor keeps a copy.
     cursor.draft = draft && { ...draft };
-    return update;
+    return { ...update, work };
+  }
+
+  /** Reading the work takes queries, which a stream of text should not set off many times a second. */
+  async #changedWork(session: string, cursor: Cursor, isOnlyStreaming: boolean): Promise<Work | undefined> {
+    if (isOnlyStreaming && Date.now() - cursor.workReadAt < POLL_MS) return undefined;
+
+    const work = await this.#sources.readWork(session);
+    const workJson = JSON.stringify(work);
+    const hasChanged = workJson !== cursor.workJson;
+    cursor.workJson = workJson;
+    cursor.workReadAt = Date.now();
+    return hasChanged ? work : undefined;
   }
 }
 

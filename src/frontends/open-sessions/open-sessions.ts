@@ -3,7 +3,8 @@ import { Subject } from 'rxjs';
 import { choiceOf, type SettingsChange } from '../../config/resolve-settings.js';
 import { type McpManager, ServerManager } from '../../config/servers/manager.js';
 import { findSession, indexedSession } from '../../core/log/catalog.js';
-import { checkInput } from '../../core/log/input.js';
+import { type Attachments, checkInput, fitAttachments } from '../../core/log/input.js';
+import type { LiveOutput } from '../../core/pipeline/live-output.js';
 import type { LiveDelta } from '../../core/turn/step-context.js';
 import { providerName } from '../../core/turn/step-setup.js';
 import { cancelSession } from '../../delegation/cancel.js';
@@ -18,6 +19,7 @@ import type { Command } from '../../seams/commands.js';
 import { parseCommandLine } from '../../session/command-line.js';
 import type { LiveSession } from '../../session/live-session.js';
 import type { SessionOptions } from '../../session/options.js';
+import { checkShellCommand } from '../../session/user-shell.js';
 import { listFiles } from '../../tools/search/glob.js';
 import { type PluginTree, readPluginTree } from '../preferences/plugin-tree.js';
 import { Preferences } from '../preferences/preferences.js';
@@ -26,7 +28,9 @@ import { Feed } from './feed.js';
 import { Overviews } from './overview.js';
 import { PendingQuestions, type QuestionOwner, RecentCalls } from './questions.js';
 import { Rewinds } from './rewinds.js';
+import { RunningOutputs } from './running-outputs.js';
 import { SessionChanges } from './session-changes.js';
+import { SessionWork } from './session-work.js';
 
 /** A slash command, as a list shows it. */
 export type CommandSummary = Pick<Command, 'name' | 'usage' | 'description'>;
@@ -49,12 +53,15 @@ export class OpenSessions {
   readonly preferences: Preferences;
   readonly fileChanges: SessionChanges;
   readonly rewinds: Rewinds;
+  readonly work: SessionWork;
   /** The options of a new session, unless the user picks others. */
   readonly #defaults: SessionOptions;
   readonly #internals: RuntimeInternals;
   readonly #open = new Map<string, { session: LiveSession; progress: Progress }>();
   /** Why each session that broke had to be closed. */
   readonly #faults = new Map<string, string>();
+  readonly #calls = new RecentCalls();
+  readonly #outputs = new RunningOutputs();
   readonly #mutexes = new KeyedMutex();
   readonly #changes = new Subject<void>();
 
@@ -69,6 +76,13 @@ export class OpenSessions {
       changes: this.#changes,
       readPresence: (id) => this.#readPresence(id),
       readDraft: (id) => this.#open.get(id)?.progress.draft,
+      readOutputs: (id) => this.#outputs.read(id),
+      readWork: (id) => this.work.read(id),
+    });
+    this.work = new SessionWork(internals.services.store, {
+      calls: this.#calls,
+      findOpen: (id) => this.#open.get(id)?.session,
+      mask: (text) => this.mask(text),
     });
     this.fileChanges = new SessionChanges(this.runtime, internals.services.store, this.feed);
     this.rewinds = new Rewinds(this.runtime, {
@@ -118,22 +132,50 @@ export class OpenSessions {
   }
 
   /** Sends a prompt, or steering while a turn runs. A session that is open elsewhere gets the text in its mailbox. */
-  async sendMessage(id: string, text: string): Promise<void> {
+  async sendMessage(id: string, text: string, attach: Attachments = []): Promise<void> {
     checkInput(text);
+    const images = await fitAttachments(attach);
 
     const session = await this.#acquireUnlessInUse(id);
-    if (!session) return this.#sendToMailbox(id, text);
-    return session.deliver({ text });
+    if (session) return session.deliver({ text }, images);
+    if (images.length > 0)
+      throw new VerbatimError('usage', 'Another process has this session, and can be sent only text.');
+    return this.#sendToMailbox(id, text);
   }
 
   /** Sends a line that may name a slash command. What a command has for the user alone becomes a note in the log. */
-  async sendLine(id: string, line: string): Promise<void> {
+  async sendLine(id: string, line: string, attach: Attachments = []): Promise<void> {
     checkInput(line);
     const session = parseCommandLine(line) && (await this.#acquireUnlessInUse(id));
     const outcome = await session?.runCommand(line);
-    if (!session || !outcome) return this.sendMessage(id, line);
-    if (!('output' in outcome)) return session.deliver(outcome);
+    if (!session || !outcome) return this.sendMessage(id, line, attach);
+    if (!('output' in outcome)) return session.deliver(outcome, await fitAttachments(attach));
     if (outcome.output) await session.note(outcome.output);
+  }
+
+  /** Takes back a message that waits, by the `seq` of its event, and gives its text. */
+  async withdrawMessage(id: string, seq: number): Promise<{ text: string }> {
+    const session = await this.acquire(id);
+    return session.withdraw(seq);
+  }
+
+  /** Starts a command of the user's own. Its output and its end come with the feed. */
+  async runShell(id: string, command: string): Promise<void> {
+    checkShellCommand(command);
+    const session = await this.acquire(id);
+    // It fails only with the session's log, which the presence reports.
+    session
+      .shell(command)
+      .catch(() => {})
+      .finally(() => this.#changes.next());
+    await session.commit();
+  }
+
+  /** Stops one of the model's background jobs. The model is told at its next step. */
+  async stopJob(id: string, jobId: string): Promise<void> {
+    const job = this.#open.get(id)?.session.jobs.find((one) => one.id === jobId);
+    if (!job) throw new VerbatimError('not_found', `This session has no job ${jobId} in this process.`);
+    await job.stop('user');
   }
 
   /** Lists the slash commands of a session. One that this process does not have open is not opened for that. */
@@ -266,7 +308,8 @@ export class OpenSessions {
 
   /** Makes the callbacks through which a session reports its progress and asks its user. */
   #createListeners(progress: Progress, owner: QuestionOwner) {
-    const calls = new RecentCalls();
+    const calls = this.#calls;
+    const outputs = this.#outputs;
     const markActive = () => {
       progress.lastActiveAt = Date.now();
       this.#changes.next();
@@ -274,6 +317,7 @@ export class OpenSessions {
 
     function onEvent(event: Event): void {
       calls.track(event);
+      outputs.track(event);
       markActive();
     }
 
@@ -283,7 +327,12 @@ export class OpenSessions {
       markActive();
     }
 
-    return { ...this.questions.createUser(owner, calls), onEvent, onChildEvent: onEvent, onDelta };
+    function onOutput(output: LiveOutput): void {
+      outputs.add(output);
+      markActive();
+    }
+
+    return { ...this.questions.createUser(owner, calls), onEvent, onChildEvent: onEvent, onDelta, onOutput };
   }
 
   async #readPresence(id: string): Promise<Presence> {

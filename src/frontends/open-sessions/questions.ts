@@ -6,6 +6,7 @@ import { callFromEvent, type Event } from '../../events/vocabulary.js';
 import type { User } from '../../seams/user.js';
 import { answerChoices } from '../views/answers.js';
 import type { PendingQuestion } from '../views/live.js';
+import { proposedDiff } from './call-diffs.js';
 
 const answersTo = ({ answers }: Pick<PendingQuestion, 'answers'>) => answerChoices(answers).map(({ answer }) => answer);
 
@@ -17,10 +18,16 @@ export interface QuestionOwner {
   findOpenCall?(id: string): Call | undefined;
 }
 
+interface Reply {
+  answer: string;
+  /** Why the user refuses an approval. */
+  reason?: string;
+}
+
 interface Entry {
   question: PendingQuestion;
   owner: QuestionOwner;
-  settle(answer?: string): void;
+  settle(reply?: Reply): void;
 }
 
 /** The approvals and questions that wait for the user of a front end. */
@@ -41,14 +48,18 @@ export class PendingQuestions {
 
     return {
       askAbout: ['hosts', 'agents'],
-      onApproval: async ({ session, title, call: callId, justification, answers, signal }) => {
+      onApproval: async ({ session, title, call: callId, justification, answers, rule, change, signal }) => {
         const call = findCall(session, callId);
-        const question = { kind: 'approval', session, text: title, call, justification, answers } as const;
+        const diff = change && proposedDiff(change);
+        const question = { kind: 'approval', session, text: title, call, justification, answers, rule, diff } as const;
         const given = await this.#ask(question, owner, signal);
-        return answersTo(question).find((answer) => answer === given) ?? 'refuse';
+        const answer = answersTo(question).find((taken) => taken === given?.answer) ?? 'refuse';
+        return answer === 'refuse' && given?.reason ? { answer, reason: given.reason } : answer;
       },
-      onQuestion: ({ session, question, options, signal }) =>
-        this.#ask({ kind: 'question', session, text: question, options }, owner, signal),
+      onQuestion: async ({ session, question, options, signal }) => {
+        const given = await this.#ask({ kind: 'question', session, text: question, options }, owner, signal);
+        return given?.answer;
+      },
     };
   }
 
@@ -64,26 +75,26 @@ export class PendingQuestions {
       .map(({ question }) => question);
   }
 
-  /** Hands the user's answer to the agent that waits for it. */
-  answer(id: string, answer: string): void {
+  /** Hands the user's answer to the agent that waits for it. A refusal may have a reason. */
+  answer(id: string, answer: string, reason?: string): void {
     const entry = this.#entries.get(id);
     if (!entry) throw new VerbatimError('not_found', 'That question is no longer open.');
     const taken: string[] = answersTo(entry.question);
     if (entry.question.kind === 'approval' && !taken.includes(answer)) {
       throw new VerbatimError('usage', `An approval is answered with ${taken.join(', ')}.`);
     }
-    entry.settle(answer);
+    entry.settle({ answer, reason });
   }
 
   /** Resolves with the answer, or with `undefined` once the signal aborts. */
-  #ask(fields: Omit<PendingQuestion, 'id'>, owner: QuestionOwner, signal: AbortSignal): Promise<string | undefined> {
+  #ask(fields: Omit<PendingQuestion, 'id'>, owner: QuestionOwner, signal: AbortSignal): Promise<Reply | undefined> {
     return new Promise((resolve) => {
       const question = { ...fields, id: nanoid() };
       const withdraw = () => settle();
-      const settle = (answer?: string) => {
+      const settle = (reply?: Reply) => {
         signal.removeEventListener('abort', withdraw);
         this.#entries.delete(question.id);
-        resolve(answer);
+        resolve(reply);
         this.#onChange();
       };
 
@@ -102,6 +113,10 @@ export class RecentCalls {
     if (event.type === 'assistant/message') this.#bySession.set(event.session, meantCallsOf(event.data.content));
     else if (event.type === 'call/made') this.#bySession.get(event.session)?.push(callFromEvent(event));
     else if (event.type === 'turn/ended') this.#bySession.delete(event.session);
+  }
+
+  latest(session: string): Call | undefined {
+    return this.#bySession.get(session)?.at(-1);
   }
 
   find(session: string, id: string): Call | undefined {

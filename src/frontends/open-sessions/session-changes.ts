@@ -5,8 +5,10 @@ import type { Event } from '../../events/vocabulary.js';
 import type { ChangedFile } from '../../projections/questions/changed-file.js';
 import { isOwn } from '../../projections/questions/file-history.js';
 import type { Runtime } from '../../runtime/interface.js';
-import type { LogSource } from '../../seams/store.js';
+import type { Store } from '../../seams/store.js';
+import type { CallDiff } from '../views/call-diff.js';
 import { describeTotal } from '../views/file-changes.js';
+import { recordedDiffs } from './call-diffs.js';
 import type { Feed } from './feed.js';
 
 /** How many characters of diff a screen is given. */
@@ -29,10 +31,10 @@ export interface TurnTotal {
 /** Reads what sessions have done to the files, for a screen. */
 export class SessionChanges {
   readonly #runtime: Runtime;
-  readonly #store: LogSource;
+  readonly #store: Store;
   readonly #feed: Feed;
 
-  constructor(runtime: Runtime, store: LogSource, feed: Feed) {
+  constructor(runtime: Runtime, store: Store, feed: Feed) {
     this.#runtime = runtime;
     this.#store = store;
     this.#feed = feed;
@@ -43,6 +45,11 @@ export class SessionChanges {
     const { files, skipped, warnings } = await this.#runtime.changes(session, { ...range, diff: true });
     const isWanted = (file: { path: string }) => !path || file.path === path || file.path.startsWith(`${path}/`);
     return { files: cutDiffs(files.filter(isWanted)), skipped: skipped.filter(isWanted), warnings };
+  }
+
+  /** Gives the diffs of one finished call, by the `seq` of its `tool/started`. There are none if nothing was recorded. */
+  ofCall(session: string, seq: number): Promise<CallDiff[]> {
+    return recordedDiffs(this.#store, session, seq);
   }
 
   /** Sums up the turn that ends at an event. It reads that turn alone, however long the log is. */

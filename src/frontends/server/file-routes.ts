@@ -23,6 +23,11 @@ export function fileRoutes({ runtime, fileChanges, rewinds }: OpenSessions) {
     return context.json(await fileChanges.turnTotal(context.var.id, end));
   });
 
+  routes.get('/changes/call/:seq', async (context) => {
+    const { seq } = parseParams(context, { seq: wholeNumber.pipe(z.int().min(1)) });
+    return context.json(await fileChanges.ofCall(context.var.id, seq));
+  });
+
   routes.get('/prompts', async (context) => context.json(await rewinds.prompts(context.var.id)));
 
   // This is no GET, because a plan first logs what has changed from outside.

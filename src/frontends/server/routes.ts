@@ -43,8 +43,8 @@ function addQuestionRoutes(routes: Hono, questions: PendingQuestions): void {
   routes.get('/asks', (context) => context.json(questions.waitingSessions));
 
   routes.post('/asks/:id', async (context) => {
-    const { answer } = await parseBody(context, { answer: z.string() });
-    questions.answer(context.req.param('id'), answer);
+    const { answer, reason } = await parseBody(context, { answer: z.string(), reason: optionalText });
+    questions.answer(context.req.param('id'), answer, reason);
     return context.json({ ok: true });
   });
 }

@@ -93,7 +93,8 @@ function addStreamRoute(routes: SessionRoutes, sessions: OpenSessions): void {
   });
 }
 
-function addReportRoutes(routes: SessionRoutes, { runtime, overviews }: OpenSessions): void {
+function addReportRoutes(routes: SessionRoutes, { runtime, overviews, work }: OpenSessions): void {
+  routes.get('/work', async (context) => context.json(await work.read(context.var.id)));
   routes.get('/overview', async (context) => context.json(await overviews.read(context.var.id)));
   routes.get('/cache', async (context) => context.json(await overviews.cacheReport(context.var.id)));
   routes.get('/tree', async (context) => context.json(await runtime.tree(context.var.id)));
@@ -137,6 +138,9 @@ function addCommandRoutes(routes: SessionRoutes, sessions: OpenSessions): void {
   }
 
   addCommand('input', { text: z.string() }, (id, { text }) => sessions.sendLine(id, text));
+  addCommand('withdraw', { seq: z.int().positive() }, (id, { seq }) => sessions.withdrawMessage(id, seq));
+  addCommand('shell', { command: z.string() }, (id, { command }) => sessions.runShell(id, command));
+  addCommand('stop-job', { job: z.string() }, (id, { job }) => sessions.stopJob(id, job));
   addCommand('stop', {}, (id) => sessions.stop(id));
   addCommand('compact', {}, (id) => sessions.compact(id));
   addCommand('open', {}, async (id) => {

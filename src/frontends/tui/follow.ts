@@ -69,7 +69,7 @@ export class SessionFollower {
 
     // Most updates only extend the draft, which changes neither the chat nor the totals.
     const isDraftOnly = update.events.length === 0 && !update.presence;
-    if (!isDraftOnly) this.#chat = buildChat(live.events, live.draft);
+    if (!isDraftOnly) this.#chat = buildChat(live.events);
     this.#printFinishedItems();
 
     const question = live.presence?.asks[0];

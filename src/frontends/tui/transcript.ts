@@ -25,6 +25,8 @@ export function itemLines(item: Exclude<ChatItem, ChangesItem>): Line[] {
       return inputLines(item);
     case 'call':
       return callLines(item);
+    case 'shell':
+      return [styled('bold', `! ${oneLine(item.command)}`)];
     case 'text':
       return indent(markdownLines(item.text));
     case 'reasoning':

@@ -50,3 +50,12 @@ export function typedAnswer(text: string, answers?: ApprovalAnswer[]): ApprovalA
   const typedKey = LONG_FORMS.get(word) ?? word;
   return answerChoices(answers).find(({ key }) => key === typedKey)?.answer;
 }
+
+const REFUSAL_WITH_REASON = /^no?[\s,.:;]+(\S.*)$/is;
+
+/** Reads the reason out of a typed refusal, such as "no, use the staging database". */
+export const typedRefusal = (text: string): string | undefined => REFUSAL_WITH_REASON.exec(text.trim())?.[1];
+
+/** Says what the answer `always` would do. A front end shows this before it takes that answer. */
+export const describeSaving = (rule: string): string =>
+  `"Always" saves this rule to your config, for all sessions: ${rule}`;

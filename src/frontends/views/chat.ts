@@ -1,6 +1,7 @@
 import { type Call, type Part, textOf } from '../../events/content.js';
 import { meantCallsOf } from '../../events/deferred-call.js';
-import type { Event, EventOf } from '../../events/vocabulary.js';
+import { SHELL_ORIGIN } from '../../events/vocabulary/shell.js';
+import type { Data, Event, EventOf } from '../../events/vocabulary.js';
 import { callFromEvent, describeEvent } from '../../events/vocabulary.js';
 import { isOwn } from '../../projections/questions/file-history.js';
 import { describeUndo } from './going-back.js';
@@ -25,6 +26,8 @@ export interface ReplyItem extends ItemBase {
   kind: 'text' | 'reasoning';
   text: string;
   request?: number;
+  /** Set if the turn was stopped in the middle of this text. */
+  isStopped?: true;
 }
 
 /** A tool call, with all that has happened to it so far. */
@@ -39,6 +42,14 @@ export interface CallItem extends ItemBase {
   inner?: CallItem[];
 }
 
+/** A command of the user's own. */
+export interface ShellItem extends ItemBase {
+  kind: 'shell';
+  id: string;
+  command: string;
+  result?: Omit<Data<'shell/ended'>, 'id'>;
+}
+
 /** A notice, which may point to another session. */
 export interface NoticeItem extends ItemBase, Notice {
   session?: string;
@@ -50,7 +61,7 @@ export interface ChangesItem extends ItemBase {
 }
 
 /** One entry in a conversation. */
-export type ChatItem = InputItem | ReplyItem | CallItem | NoticeItem | ChangesItem;
+export type ChatItem = InputItem | ReplyItem | CallItem | ShellItem | NoticeItem | ChangesItem;
 
 /** A conversation as the terminal and the web app show it. */
 export interface Chat {
@@ -59,23 +70,24 @@ export interface Chat {
   waiting: InputItem[];
 }
 
-/** What had streamed of a reply when it was stopped. The log does not hold that text. */
-interface StoppedReply {
-  request: number;
-  text: string;
-}
-
 /** Builds the conversation from any range of a log. */
-export function buildChat(events: Event[], stoppedReply?: StoppedReply): Chat {
-  const builder = new ChatBuilder(stoppedReply);
+export function buildChat(events: Event[]): Chat {
+  const builder = new ChatBuilder();
   for (const event of events) builder.add(event);
   return builder.chat;
+}
+
+/** How the result of a call ends that was stopped while it ran, while it waited for an approval, or before either. */
+const STOPPED_RESULT = /(\[cancelled(; [^\n]*)?\]|the user cancelled\.|The turn was stopped\.|the turn ended first\.)$/;
+
+/** Whether a call has failed only because its turn was stopped. */
+export function wasStopped({ result }: CallItem): boolean {
+  return result !== undefined && result.data.outcome !== 'ok' && STOPPED_RESULT.test(textOf(result.data.content));
 }
 
 const itemAt = ({ seq }: Event): ItemBase => ({ seq, key: String(seq) });
 
 class ChatBuilder {
-  readonly #stoppedReply: StoppedReply | undefined;
   readonly #items: ChatItem[] = [];
   readonly #waitingBySeq = new Map<number, InputItem>();
   readonly #callsById = new Map<string, CallItem>();
@@ -85,10 +97,6 @@ class ChatBuilder {
   #hasTurnChangedFiles = false;
   /** The `seq` of the message that tells the model of the last undo. The user has a notice of it already. */
   #undoNoteSeq = 0;
-
-  constructor(stoppedReply: StoppedReply | undefined) {
-    this.#stoppedReply = stoppedReply;
-  }
 
   get chat(): Chat {
     const waiting = [...this.#waitingBySeq.values()].filter((input) => !input.from);
@@ -102,6 +110,7 @@ class ChatBuilder {
     this.#trackInput(event);
     this.#trackReplies(event);
     this.#trackCalls(event);
+    this.#trackShell(event);
     this.#trackSession(event);
     this.#trackFiles(event);
   }
@@ -130,10 +139,10 @@ class ChatBuilder {
   }
 
   #queueInput(event: EventOf<'inbox/added'>): void {
-    const { kind, content, from } = event.data;
+    const { kind, content, from, origin } = event.data;
     const isPluginContext = kind === 'context' && event.source.startsWith('plugin:');
     const isUndoNote = event.source === 'core' && event.seq === this.#undoNoteSeq;
-    if (kind === 'compact' || isPluginContext || isUndoNote) return;
+    if (kind === 'compact' || isPluginContext || isUndoNote || origin === SHELL_ORIGIN) return;
 
     const sender = from?.session ?? (event.source === 'user' ? undefined : event.source);
     this.#waitingBySeq.set(event.seq, { ...itemAt(event), kind: 'input', content, from: sender });
@@ -144,8 +153,8 @@ class ChatBuilder {
       case 'request/sent':
         if (event.data.purpose !== 'step') this.#sideRequests.add(event.data.n);
         break;
-      case 'request/failed':
-        this.#addStoppedReply(event);
+      case 'assistant/stopped':
+        this.#items.push({ ...itemAt(event), ...event.data, kind: 'text', isStopped: true });
         break;
       case 'assistant/recalled':
         this.#addReply(event);
@@ -153,15 +162,6 @@ class ChatBuilder {
       case 'assistant/message':
         if (!this.#sideRequests.has(event.data.request)) this.#addReply(event, event.data);
     }
-  }
-
-  #addStoppedReply(event: EventOf<'request/failed'>): void {
-    const { request, retryInMs } = event.data;
-    const reply = this.#stoppedReply;
-    const isRetried = retryInMs !== undefined;
-    if (reply?.request !== request || !reply.text || isRetried || this.#sideRequests.has(request)) return;
-
-    this.#addText(event, 'text', `${reply.text} …`);
   }
 
   /** A recalled reply came from no request of this log, so it has no `outcome`. */
@@ -223,6 +223,15 @@ class ChatBuilder {
   #updateCall(id: string, change: Partial<CallItem>): CallItem | undefined {
     const item = this.#callsById.get(id);
     return item && Object.assign(item, change);
+  }
+
+  #trackShell(event: Event): void {
+    if (event.type === 'shell/started') this.#items.push({ ...itemAt(event), ...event.data, kind: 'shell' });
+    if (event.type !== 'shell/ended') return;
+
+    const { id, ...result } = event.data;
+    const item = this.#items.findLast((one): one is ShellItem => one.kind === 'shell' && one.id === id);
+    if (item) item.result = result;
   }
 
   #trackSession(event: Event): void {

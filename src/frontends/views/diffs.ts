@@ -1,4 +1,5 @@
 import type { ChangedFile } from '../../projections/questions/changed-file.js';
+import { splitDiff } from './call-diff.js';
 import { showPath } from './file-changes.js';
 import { type Line, type Style, styled } from './layout.js';
 
@@ -10,9 +11,6 @@ export interface FileDiff extends ChangedFile {
 
 /** The style of a diff's line, by its first character. */
 const DIFF_STYLES: Record<string, Style> = { '+': 'green', '-': 'red', '@': 'cyan', '\\': 'dim' };
-
-/** A line of a file that ends without a carriage return. */
-const PLAIN_LINE_END = /^[-+ ][^\r\n]*\n(?!\\)/m;
 
 /** A rename is shown once, under the new name. */
 export function withoutOldNames<File extends FileDiff>(files: File[]): File[] {
@@ -36,11 +34,9 @@ export function describeAuthor(file: FileDiff, session: string): string {
   return `${tool}, ${event}`;
 }
 
-/** The lines of a file's diff. Carriage returns stay only where some lines lack them, as they may then be the change. */
+/** The lines of a file's diff. A rename has none. */
 export function diffRows({ diff, renamedFrom }: FileDiff): string[] {
-  if (!diff || renamedFrom !== undefined) return [];
-  const text = PLAIN_LINE_END.test(diff) ? diff : diff.replaceAll('\r\n', '\n');
-  return text.replaceAll('\r', '\\u000d').split('\n').slice(0, -1);
+  return diff && renamedFrom === undefined ? splitDiff(diff) : [];
 }
 
 /** The line above a file's diff in a terminal. */

@@ -18,6 +18,11 @@ export interface TextChange {
   after: string;
 }
 
+/** Whether a call is one of those that write a single file. */
+export function editsFile({ name, arguments: input }: Call): boolean {
+  return EDITING_TOOLS.includes(name) && parseObject(input)?.command !== 'view';
+}
+
 /** Lists what a call replaces in a file, in order. */
 export function callChanges(call: Call): TextChange[] {
   if (!EDITING_TOOLS.includes(call.name)) return [];
@@ -29,7 +34,7 @@ export function callChanges(call: Call): TextChange[] {
     .filter(({ before, after }) => before || after);
 }
 
-/** Shows what a call does to a file, as lines that begin with `+`, `-` or a space. Other calls have no diff. */
+/** Shows what a call's arguments alone say of its change, as lines that begin with `+`, `-` or a space. Other calls have no diff. */
 export function callDiff(call: Call): string[] | undefined {
   const changes = callChanges(call);
   if (changes.length === 0) return undefined;

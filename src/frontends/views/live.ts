@@ -3,7 +3,9 @@ import type { ApprovalAnswer } from '../../events/approval-answer.js';
 import type { Call } from '../../events/content.js';
 import type { Data, Event } from '../../events/vocabulary.js';
 import type { Status } from '../../projections/session/summary.js';
+import type { CallDiff } from './call-diff.js';
 import { formatCount, percent } from './layout.js';
+import type { Work } from './work.js';
 
 /** An approval or a question that an agent is waiting for the user to answer. */
 export interface PendingQuestion {
@@ -17,6 +19,10 @@ export interface PendingQuestion {
   justification?: string;
   /** The answers that an approval takes, if they are not the usual three. */
   answers?: ApprovalAnswer[];
+  /** The rule that the answer `always` saves. */
+  rule?: string;
+  /** What the call would do to a file. */
+  diff?: CallDiff;
   options?: string[];
 }
 
@@ -31,7 +37,7 @@ export interface Presence {
   status: Status;
   /** Which process has the session open. */
   holder: 'this' | 'other' | 'none';
-  /** Whether there is a turn to stop, or a child at work in this process. */
+  /** Whether there is a turn to stop, or a child or a command of the user's at work in this process. */
   canStop: boolean;
   /** The approvals and questions that wait for the user. Scripts read this name from the event stream. */
   asks: PendingQuestion[];
@@ -53,11 +59,16 @@ export interface DraftDelta extends Draft {
   kept: { text: number; reasoning: number };
 }
 
-/** One message of a session's feed. */
+/** The end of what each running command has written, by the id of its call or of the user's own command. */
+export type Outputs = Record<string, string>;
+
+/** One message of a session's feed. What has not changed is left out. */
 export interface FeedUpdate {
   events: Event[];
   presence?: Presence;
   draft?: DraftDelta;
+  outputs?: Outputs;
+  work?: Work;
 }
 
 /** What a front end knows of one session. */
@@ -68,6 +79,8 @@ export interface LiveState {
   capacity: number;
   presence?: Presence;
   draft?: Draft;
+  outputs?: Outputs;
+  work?: Work;
 }
 
 /** What a session is doing. It has the draft for as long as the log does not hold that reply. */
@@ -96,6 +109,8 @@ function applyUpdate(state: LiveState, update: FeedUpdate): LiveState {
   return {
     ...state,
     presence: update.presence ?? state.presence,
+    outputs: update.outputs ?? state.outputs,
+    work: update.work ?? state.work,
     events: newEvents.length > 0 ? [...state.events, ...newEvents].slice(-state.capacity) : state.events,
     draft: update.draft ? extendDraft(state.draft, update.draft) : state.draft,
   };
@@ -118,11 +133,16 @@ const STARTS_OR_ENDS_REQUEST = /^(request\/(sent|failed)|assistant\/message|turn
 /** Says what a session is doing. An idle session has no activity. */
 export function currentActivity({ events, presence, draft }: LiveState): Activity | undefined {
   if (presence?.asks.length) return { label: 'Waiting for you' };
-  if (presence?.status !== 'running') return presence?.canStop ? { label: 'Agents are working' } : undefined;
+  if (presence?.status !== 'running') return presence?.canStop ? activityBetweenTurns(events) : undefined;
 
   const last = events.findLast(({ type }) => STARTS_OR_ENDS_REQUEST.test(type));
   if (last?.type === 'request/sent') return requestActivity(last.data, draft);
   return { label: last?.type === 'request/failed' && last.data.retryInMs ? 'Waiting to try again' : 'Working' };
+}
+
+function activityBetweenTurns(events: Event[]): Activity {
+  const last = events.findLast(({ type }) => type.startsWith('shell/'));
+  return { label: last?.type === 'shell/started' ? 'Running your command' : 'Agents are working' };
 }
 
 function requestActivity({ n, purpose }: Data<'request/sent'>, draft: Draft | undefined): Activity {

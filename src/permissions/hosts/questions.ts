@@ -1,10 +1,12 @@
 import { Mutex } from 'async-mutex';
 import type { ApprovalAnswer } from '../../events/approval-answer.js';
+import { textParts } from '../../events/content.js';
 import { messageOf } from '../../events/errors.js';
 import type { Data, Draft, Event } from '../../events/vocabulary.js';
 import { unlessAborted } from '../../platform/abort.js';
 import type { HostAnswers } from '../../projections/session/host-answers.js';
 import type { User } from '../../seams/user.js';
+import { reasonIn } from '../approval.js';
 import { type Destination, describeDestination } from './host-name.js';
 import { type HostRules, isGrantedBy } from './host-rules.js';
 import { textCovers } from './patterns.js';
@@ -111,7 +113,15 @@ export class HostQuestions {
     this.#askedAt = undefined;
 
     if (signal.aborted) return { decision: 'cancelled' };
-    return toAnswered(answer && answers.includes(answer) ? answer : 'refuse', pattern);
+    this.#passOnReason(title, reasonIn(answer));
+    return toAnswered(answers.find((taken) => taken === answer) ?? 'refuse', pattern);
+  }
+
+  /** A refused connection has no result of its own, so the model gets the reason as a message. */
+  #passOnReason(title: string, reason: string | undefined): void {
+    if (!reason) return;
+    const content = textParts(`I said no to "${title}": ${reason}`);
+    this.#log.append({ type: 'inbox/added', source: 'user', data: { kind: 'context', content } });
   }
 
   /** The answer holds for the session even if it cannot be saved. */

@@ -8,6 +8,8 @@ export interface RecordedRequest {
   sent: EventOf<'request/sent'>;
   /** Missing if the log ends first. */
   outcome?: OutcomeEvent;
+  /** What had streamed of the reply when the turn was stopped. */
+  stoppedText?: string;
   /** What the route refused in this request. */
   withheld?: Data<'history/withheld'>['what'];
   /** The results of the reply's calls, by call id. */
@@ -156,11 +158,12 @@ export class RecordingReader {
         this.#answeredRequest = turn?.reply && this.#requestByNumber.get(turn.reply.data.request);
         break;
       }
-      case 'history/withheld': {
-        const request = this.#requestByNumber.get(event.data.request);
-        if (request) request.withheld = event.data.what;
+      case 'assistant/stopped':
+        this.#addToRequest(event.data.request, { stoppedText: event.data.text });
         break;
-      }
+      case 'history/withheld':
+        this.#addToRequest(event.data.request, { withheld: event.data.what });
+        break;
       case 'call/made':
         this.#addMadeCall(event, step);
         break;
@@ -168,6 +171,11 @@ export class RecordingReader {
         this.#addResult(event);
         break;
     }
+  }
+
+  #addToRequest(n: number, facts: Partial<RecordedRequest>): void {
+    const request = this.#requestByNumber.get(n);
+    if (request) Object.assign(request, facts);
   }
 
   #addMadeCall(made: EventOf<'call/made'>, step: RecordedStep): void {

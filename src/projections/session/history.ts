@@ -39,6 +39,9 @@ interface OtherFolds {
   headers: Headers;
 }
 
+/** Ends a stopped reply, so that the model does not take it for a whole one. */
+const STOPPED_MARK = '[This reply was stopped here, before it was complete.]';
+
 /** The history before any event. */
 export const emptyHistory = (): History => ({
   entries: [],
@@ -70,6 +73,9 @@ export function evolveHistory(history: History, event: Event, { inbox, requests,
       break;
     case 'assistant/message':
       addReply(history, event, requests);
+      break;
+    case 'assistant/stopped':
+      addStoppedReply(history, event, headers);
       break;
     case 'assistant/recalled':
       if (headers.latest) history.entries.push(replyEntry(event, event.data.content, headers.latest.data, 0));
@@ -119,6 +125,11 @@ function addReply(history: History, event: EventOf<'assistant/message'>, request
     const withoutCalls = content.filter((block) => block.type !== 'call');
     history.asides.set(event.seq, replyEntry(event, withoutCalls, request.header, outputTokens));
   }
+}
+
+function addStoppedReply(history: History, event: EventOf<'assistant/stopped'>, { latest }: Headers): void {
+  const text = `${event.data.text}\n\n${STOPPED_MARK}`;
+  if (latest) history.entries.push(replyEntry(event, [{ type: 'text', text }], latest.data, 0));
 }
 
 /** The result of a model's call joins its reply, and that of the loop's call is an aside. A nested call's is neither. */

@@ -14,6 +14,7 @@ import { openRecorder } from '../recording.js';
 import { SessionSettings } from '../session-settings.js';
 import { TurnQueue } from '../turn-queue.js';
 import { startUpkeep } from '../upkeep.js';
+import { openUserShell } from '../user-shell.js';
 import type { SessionWorlds } from '../worlds.js';
 import type { CheckedSetup } from './check-setup.js';
 import type { Opening, Parent, Placement } from './opening.js';
@@ -79,6 +80,7 @@ export function connectParts(opening: Opening, controls: SessionControls, opened
     turns,
     member,
     controls,
+    shell: openUserShell(opening, log),
     externalAgent: setup.identity.externalAgent,
   };
 
@@ -94,8 +96,9 @@ export function connectParts(opening: Opening, controls: SessionControls, opened
 
 /** A child has its parent's keys and user, and its events go to the parent's `onChildEvent`. */
 async function openChild(opening: Opening, placement: Placement, resume?: string): Promise<OpenChild> {
-  const { keys, onChildEvent, onApproval, onQuestion, worldForTools } = opening.options;
-  const options = { resume, keys, onEvent: onChildEvent, onChildEvent, onApproval, onQuestion, worldForTools };
+  const { keys, onChildEvent, onOutput, onApproval, onQuestion, worldForTools } = opening.options;
+  const listeners = { onEvent: onChildEvent, onChildEvent, onOutput };
+  const options = { resume, keys, ...listeners, onApproval, onQuestion, worldForTools };
   const child = await opening.openSession(opening.services, placement, options);
   try {
     await child.commit();

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { messageOf } from '../../events/errors.js';
 import { defineTool } from '../../seams/define-tool.js';
 import { editFile } from './change-file.js';
+import { previewEdit } from './preview.js';
 import { type Replaced, type Replacement, replaceText } from './replace-text.js';
 
 const NAMES = { oldText: 'old_text', newText: 'new_text', replaceAll: 'replace_all' };
@@ -25,6 +26,7 @@ export const edit = defineTool({
     'Replace literal text in a file. old_text must match exactly, whitespace included, and only once: add nearby lines to make it unique.',
   access: 'write',
   input: editInput.superRefine(checkChanges),
+  preview: (input, world) => previewEdit(world, input.path, (text) => replaceEach(text, replacementsIn(input))),
   async run(input, context) {
     const { path } = input;
     const { edited, seen } = await editFile(context, path, (text) => replaceEach(text, replacementsIn(input)));

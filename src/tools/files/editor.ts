@@ -1,8 +1,11 @@
 import * as z from 'zod';
+import type { ProposedChange } from '../../events/approval-answer.js';
 import { systemCode } from '../../events/errors.js';
 import { defineTool } from '../../seams/define-tool.js';
 import type { Tool, ToolContext, ToolOutput } from '../../seams/tools.js';
+import type { World } from '../../seams/world.js';
 import { editFile, replaceFile } from './change-file.js';
+import { previewEdit, previewReplacement } from './preview.js';
 import { readTextFile } from './read-text-file.js';
 import { replaceText } from './replace-text.js';
 import { seenAfterReading } from './seen.js';
@@ -32,6 +35,7 @@ export const editor = (): Tool =>
       'view a file with line numbers, or a folder; create a file from file_text; str_replace the one exact match of old_str with new_str; or insert new_str after insert_line.',
     access: ({ command }) => (command === 'view' ? 'read' : 'write'),
     input: editorInput,
+    preview,
     run(input, context) {
       switch (input.command) {
         case 'view':
@@ -39,12 +43,18 @@ export const editor = (): Tool =>
         case 'create':
           return create(context, input);
         case 'str_replace':
-          return replaceOnce(context, input);
         case 'insert':
-          return insert(context, input);
+          return edit(context, input);
       }
     },
   });
+
+async function preview(input: EditorInput, world: World): Promise<ProposedChange | undefined> {
+  const { command, path } = input;
+  if (command === 'view') return undefined;
+  if (command === 'create') return previewReplacement(world, path, required(input.file_text, 'file_text'));
+  return previewEdit(world, path, changeBy(input));
+}
 
 async function view(context: ToolContext, input: EditorInput): Promise<string | ToolOutput> {
   try {
@@ -87,16 +97,17 @@ async function create(context: ToolContext, { path, file_text }: EditorInput): P
   return { text: `Wrote ${path}.`, seen };
 }
 
-async function replaceOnce(context: ToolContext, { path, old_str, new_str = '' }: EditorInput): Promise<ToolOutput> {
-  const replacement = { oldText: required(old_str, 'old_str'), newText: new_str, replaceAll: false };
-  const names = { oldText: 'old_str', newText: 'new_str' };
-  const { seen } = await editFile(context, path, (text) => replaceText(text, replacement, names));
-  return { text: `Edited ${path}.`, seen };
+async function edit(context: ToolContext, input: EditorInput): Promise<ToolOutput> {
+  const { seen } = await editFile(context, input.path, changeBy(input));
+  return { text: `Edited ${input.path}.`, seen };
 }
 
-async function insert(context: ToolContext, input: EditorInput): Promise<ToolOutput> {
-  const { seen } = await editFile(context, input.path, (text) => ({ text: insertLines(text, input) }));
-  return { text: `Edited ${input.path}.`, seen };
+/** What `insert` or `str_replace` makes of a file's text. */
+function changeBy(input: EditorInput): (text: string) => Promise<{ text: string }> {
+  if (input.command === 'insert') return async (text) => ({ text: insertLines(text, input) });
+
+  const replacement = { oldText: required(input.old_str, 'old_str'), newText: input.new_str ?? '', replaceAll: false };
+  return (text) => replaceText(text, replacement, { oldText: 'old_str', newText: 'new_str' });
 }
 
 /** New lines get the ending of the line that they follow. */

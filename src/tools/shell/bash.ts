@@ -22,10 +22,14 @@ export const bash = defineTool({
   async run({ command, timeout_seconds, background }, context) {
     if (background) return startJob(context, command, timeout_seconds);
 
-    const { world, signal, gate } = context;
+    const { world, signal, gate, showOutput } = context;
     const seconds = timeout_seconds ?? DEFAULT_SECONDS;
     const capture = new OutputCapture();
-    const exit = await world.exec({ command, timeoutMs: seconds * 1000, signal, gate, onOutput: capture.add });
+    const onOutput = (chunk: Buffer) => {
+      capture.add(chunk);
+      showOutput?.(chunk);
+    };
+    const exit = await world.exec({ command, timeoutMs: seconds * 1000, signal, gate, onOutput });
 
     const failure = (note: string) => ({ ...capture.toOutput(note), isError: true });
     switch (exit.ended) {

@@ -15,8 +15,10 @@ const COMMAND_CHARACTERS = 80;
 const OUTPUT_CHARACTERS = 2000;
 
 /** A command that runs in the background. The model hears of its end once: from a call that reads the job, or as news. */
-class Job {
+export class Job {
   readonly id = `job-${nanoid(5)}`;
+  readonly command: string;
+  readonly startedAt = new Date().toISOString();
   readonly output = new UnreadOutput();
   hasFailed = false;
   readonly #controller = new AbortController();
@@ -25,8 +27,10 @@ class Job {
   /** How many calls are waiting for the output now. */
   #readers = 0;
   #withdrawNews: (() => void) | undefined;
+  #isStoppedByModel = false;
 
   constructor(context: ToolContext, command: string, seconds: number) {
+    this.command = command;
     this.#notify = context.notify;
     this.#ended = this.#run(context, command, seconds);
   }
@@ -40,7 +44,8 @@ class Job {
     return output;
   }
 
-  async stop(): Promise<void> {
+  async stop(by: 'model' | 'user'): Promise<void> {
+    this.#isStoppedByModel = by === 'model';
     this.#controller.abort();
     await this.#ended;
   }
@@ -59,7 +64,7 @@ class Job {
   }
 
   #announceEnd(command: string): void {
-    const modelKnows = this.#readers > 0 || this.#controller.signal.aborted;
+    const modelKnows = this.#readers > 0 || this.#isStoppedByModel;
     if (modelKnows) return;
 
     const name = `${this.id} (${abbreviate(command)})`;
@@ -73,7 +78,8 @@ function abbreviate(command: string): string {
   return line.length > COMMAND_CHARACTERS ? `${line.slice(0, COMMAND_CHARACTERS).toWellFormed()}…` : line;
 }
 
-function describeExit(exit: Exit): string {
+/** Says in a few words how a command has ended. */
+export function describeExit(exit: Exit): string {
   switch (exit.ended) {
     case 'exit':
       return `exit code ${exit.code}`;
@@ -86,6 +92,9 @@ function describeExit(exit: Exit): string {
 
 /** A job lives as long as its world. */
 const jobsByWorld = new WeakMap<World, Map<string, Job>>();
+
+/** Lists the jobs that have been started in a world, oldest first. */
+export const listJobs = (world: World): Job[] => [...(jobsByWorld.get(world)?.values() ?? [])];
 
 /** Starts a command in the background, and returns its id with its first output. A cancel ends only the wait for that. */
 export async function startJob(context: ToolContext, command: string, seconds = MAX_SECONDS): Promise<ToolOutput> {
@@ -118,7 +127,7 @@ export const job = defineTool({
       throw new Error(`There is no ${id}. Jobs end when the session closes or its rights change. There are: ${known}.`);
     }
 
-    if (stop) await found.stop();
+    if (stop) await found.stop('model');
     const output = await found.read(wait_seconds, signal);
     return { ...output, isWaiting: !found.output.ending };
   },

@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { unlessAborted } from '../../platform/abort.js';
 import { shellQuote } from '../../platform/quote.js';
 import { defineTool } from '../../seams/define-tool.js';
-import type { Tool, ToolOutput } from '../../seams/tools.js';
+import type { Tool, ToolContext, ToolOutput } from '../../seams/tools.js';
 import type { Program, World } from '../../seams/world.js';
 import { OutputCapture } from '../output/output-capture.js';
 import { sleeps } from './sleeps.js';
@@ -37,11 +37,11 @@ export const persistentBashTool = (): Tool =>
         .refine((text) => !text.includes('\0'), 'it cannot hold a NUL character'),
       timeout_seconds: z.number().positive().max(3600).optional().describe(`Default ${DEFAULT_SECONDS}`),
     }),
-    run({ command, timeout_seconds = DEFAULT_SECONDS }, { world, signal }) {
+    run({ command, timeout_seconds = DEFAULT_SECONDS }, { world, signal, showOutput }) {
       const existing = shells.get(world);
       const shell = existing?.isUsable ? existing : new PersistentShell(world);
       shells.set(world, shell);
-      return shell.run(command, timeout_seconds, signal);
+      return shell.run(command, timeout_seconds, { signal, showOutput });
     },
   });
 
@@ -54,6 +54,8 @@ class PersistentShell {
   #capture = new OutputCapture();
   /** The last bytes of output, which may turn out to be the start of a delimiter. */
   #pending = Buffer.alloc(0);
+  /** Present while a command runs that someone watches. */
+  #showOutput: ToolContext['showOutput'];
   #onStatus: (status: number) => void = () => {};
 
   constructor(world: World) {
@@ -70,8 +72,10 @@ class PersistentShell {
     exited.then(onExit, onExit);
   }
 
-  async run(command: string, seconds: number, signal: AbortSignal): Promise<ToolOutput> {
-    const outcome = await this.#execute(command, seconds, signal);
+  async run(command: string, seconds: number, call: Pick<ToolContext, 'signal' | 'showOutput'>): Promise<ToolOutput> {
+    this.#showOutput = call.showOutput;
+    const outcome = await this.#execute(command, seconds, call.signal);
+    this.#showOutput = undefined;
     if (outcome.type === 'finished') {
       const output = outcome.status === 0 ? this.#takeOutput() : this.#takeFailure(`exit code ${outcome.status}`);
       return { ...output, isWaiting: sleeps(command) };
@@ -115,14 +119,20 @@ class PersistentShell {
     const end = start + trailerLength;
 
     if (start < 0 || end > bytes.length) {
-      const certainLength = Math.max(0, bytes.length - trailerLength);
-      this.#capture.add(bytes.subarray(0, certainLength));
+      const possibleStart = bytes.indexOf(this.#delimiter.charAt(0), Math.max(0, bytes.length - trailerLength));
+      const certainLength = possibleStart < 0 ? bytes.length : possibleStart;
+      this.#addOutput(bytes.subarray(0, certainLength));
       this.#pending = bytes.subarray(certainLength);
       return;
     }
-    this.#capture.add(bytes.subarray(0, start));
+    this.#addOutput(bytes.subarray(0, start));
     this.#pending = bytes.subarray(end);
     this.#onStatus(Number(bytes.toString('latin1', end - STATUS_DIGITS, end)));
+  }
+
+  #addOutput(chunk: Buffer): void {
+    this.#capture.add(chunk);
+    this.#showOutput?.(chunk);
   }
 
   #takeOutput(note?: string): ToolOutput {

@@ -3,7 +3,7 @@ import { setTimeout } from 'node:timers/promises';
 import { isatty, ReadStream } from 'node:tty';
 import { Mutex } from 'async-mutex';
 import type { User } from '../../../seams/user.js';
-import { answerChoices, typedAnswer } from '../../views/answers.js';
+import { answerChoices, describeSaving, typedAnswer, typedRefusal } from '../../views/answers.js';
 import { escapeControls, oneLine } from '../../views/text.js';
 
 /** How long input is thrown away before a question. What was typed earlier is no answer to it. */
@@ -27,14 +27,16 @@ export class Dialogue implements User {
     this.#setProgressPaused = setProgressPaused;
   }
 
-  readonly onApproval: User['onApproval'] = async ({ session, title, justification, answers, signal }) => {
+  readonly onApproval: User['onApproval'] = async ({ session, title, justification, answers, rule, signal }) => {
     const lines = [`Session ${session} asks for approval:`, asQuotation(title)];
     if (justification) lines.push(`  Its reason: ${oneLine(justification, MAX_REASON_WIDTH)}`);
+    if (answers?.includes('always')) lines.push(`  ${oneLine(describeSaving(rule))}`);
 
     const allowing = answerChoices(answers).filter(({ answer }) => answer !== 'refuse');
     const hints = allowing.map(({ key, hint }) => `[${key}] ${hint}`);
     const typed = await this.ask(lines, `Allow? ${hints.join(', ')}, [N] no: `, signal);
-    return typedAnswer(typed, answers) ?? 'refuse';
+    const reason = typedRefusal(typed);
+    return reason ? { answer: 'refuse', reason } : (typedAnswer(typed, answers) ?? 'refuse');
   };
 
   readonly onQuestion: User['onQuestion'] = async ({ question, options = [], signal }) => {

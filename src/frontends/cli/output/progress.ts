@@ -10,7 +10,7 @@ import { canDraw, ERASE_LINE } from './terminal.js';
 
 /** A turn's progress on the screen. */
 export interface Progress {
-  listeners: Required<Listeners>;
+  listeners: Required<Omit<Listeners, 'onOutput'>>;
   /** While it is paused, as during a question to the user, its lines are kept back. */
   setPaused(isPaused: boolean): void;
 }
