@@ -1,5 +1,5 @@
 import { messageOf } from '../../events/errors.js';
-import type { OnPassedOver } from './log-files.js';
+import { byPath, type OnPassedOver } from './log-files.js';
 
 /** Collects what an import has done so far. */
 export class ImportReport {
@@ -7,12 +7,21 @@ export class ImportReport {
   readonly changed = new Set<string>();
   /** The sessions that have been read to their end. */
   readonly finished = new Set<string>();
-  readonly skipped: string[] = [];
   /** Why a file or a folder was not imported, by its path. */
   readonly faults = new Map<string, unknown>();
+  readonly #warnings: { path: string; text: string }[] = [];
 
   readonly passOver: OnPassedOver = (path, reason) => {
     this.faults.set(path, reason);
-    this.skipped.push(`${path} was not imported: ${messageOf(reason)}`);
+    this.warn(path, `${path} was not imported: ${messageOf(reason)}`);
   };
+
+  /** Sentences that say what was left out. Files are read side by side, so the sentences are put in the order of paths. */
+  get skipped(): string[] {
+    return this.#warnings.toSorted(byPath).map(({ text }) => text);
+  }
+
+  warn(path: string, text: string): void {
+    this.#warnings.push({ path, text });
+  }
 }

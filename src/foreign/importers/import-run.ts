@@ -88,7 +88,7 @@ export class ImportRun {
       if (isStoreFault(error)) throw error;
       this.#report.passOver(path, error);
     }
-    this.#report.skipped.push(...skipped.describe(path));
+    for (const text of skipped.describe(path)) this.#report.warn(path, text);
     this.#advance(unread);
   }
 

@@ -3,7 +3,7 @@ import { type PlannedSession, parentsFirst, planSessions } from './import-plan.j
 import { ImportReport } from './import-report.js';
 import { type ImportOptions, ImportRun } from './import-run.js';
 import { KnownFiles, type KnownSession } from './known-files.js';
-import type { LogFile } from './log-files.js';
+import { byPath, type LogFile } from './log-files.js';
 import { Survey, type SurveyOptions } from './survey.js';
 import type { ImportServices } from './transcribe.js';
 
@@ -63,10 +63,13 @@ export class Intake {
     this.#doneByFile.set(file, done);
     if (done.length < sessionsInFile || !followsFile || this.report.faults.has(file.path)) return;
 
-    const { finished, changed, skipped } = this.report;
+    const { finished, changed } = this.report;
     if (finished.has(id) && !changed.has(id) && this.#known.hasShrunk(file)) {
       const advice = `To take the log as it is now: verbatim rm ${id}, and import it by its name.`;
-      skipped.push(`${file.path} has become shorter, and session ${id} keeps all that it had. ${advice}`);
+      this.report.warn(
+        file.path,
+        `${file.path} has become shorter, and session ${id} keeps all that it had. ${advice}`,
+      );
     }
     this.#known.add(file, done);
     await this.#known.saveIfDue();
@@ -79,7 +82,7 @@ export class Intake {
       ...opened.filter(({ id }) => finished.has(id)),
       ...this.survey.unchanged.filter(({ id }) => !this.#known.isRemoved(id)),
     ];
-    stored.sort((a, b) => parentsFirst(a, b) || Number(a.path > b.path) - Number(a.path < b.path));
+    stored.sort((a, b) => parentsFirst(a, b) || byPath(a, b));
 
     const distinctIds = (sessions: KnownSession[]) => [...new Set(sessions.map(({ id }) => id))];
     return { sessions: distinctIds(stored), changed: distinctIds(planned).filter((id) => changed.has(id)), skipped };

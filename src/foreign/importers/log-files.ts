@@ -25,6 +25,10 @@ export type OnPassedOver = (path: string, reason: unknown) => void;
 /** Whether a file's name says that it holds JSON Lines. */
 export const hasLinesName = (path: string): boolean => LINES_NAME.test(path);
 
+/** Sorts by path, the same in every locale. */
+export const byPath = (a: { path: string }, b: { path: string }): number =>
+  Number(a.path > b.path) - Number(a.path < b.path);
+
 /** Describes a file without opening it. */
 export function describeFile(path: string): LogFile {
   const stats = statSync(path);
