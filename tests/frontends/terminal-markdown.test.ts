@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { markdownLines } from '../../src/frontends/tui/markdown.js';
+import { markdownLines } from '../../src/frontends/tui/output/markdown.js';
 import { renderLines } from '../../src/frontends/views/layout.js';
 import { KEY, onPty } from '../support/pty.js';
 import { delta, opening } from '../support/responses.js';

@@ -1,13 +1,13 @@
 import type { OpenSessions } from '../open-sessions/open-sessions.js';
 import { styled } from '../views/layout.js';
-import { COMMANDS, type TerminalApp } from './commands.js';
-import { CurrentSession } from './current-session.js';
-import { Display } from './display.js';
-import { createKeyHandler } from './keyboard.js';
-import { readKeys } from './keys.js';
-import type { Paint } from './screen-state.js';
-import { pickSession } from './session-picker.js';
-import { SessionStarter } from './session-starter.js';
+import { COMMANDS, type TerminalApp } from './commands/commands.js';
+import { createKeyHandler } from './input/keyboard.js';
+import { readKeys } from './input/keys.js';
+import { Display } from './screen/display.js';
+import type { Paint } from './screen/screen-state.js';
+import { CurrentSession } from './session/current-session.js';
+import { pickSession } from './session/session-picker.js';
+import { SessionStarter } from './session/session-starter.js';
 
 /** How the terminal UI begins. */
 export interface TerminalStart {

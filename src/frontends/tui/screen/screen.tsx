@@ -1,13 +1,13 @@
 import { Box, Text } from 'ink';
 import { useSyncExternalStore } from 'react';
-import type { Overview } from '../open-sessions/overview.js';
-import { describeCost } from '../views/describe.js';
-import { percent } from '../views/layout.js';
-import { describeContextUse } from '../views/live.js';
-import { oneLine } from '../views/text.js';
-import type { InputStore } from './input.js';
-import { Progress } from './progress.js';
-import { OptionList, Prompt } from './prompt.js';
+import type { Overview } from '../../open-sessions/overview.js';
+import { describeCost } from '../../views/describe.js';
+import { percent } from '../../views/layout.js';
+import { describeContextUse } from '../../views/live.js';
+import { oneLine } from '../../views/text.js';
+import type { InputStore } from '../input/input.js';
+import { OptionList, Prompt } from '../input/prompt.js';
+import { Progress } from '../output/progress.js';
 import type { Paint, ScreenStore } from './screen-state.js';
 
 /** The rows that are set aside for the padding, the activity, a form's title, the status line and a margin. */

@@ -1,8 +1,8 @@
 import { createStore } from '@xstate/store';
-import type { Overview } from '../open-sessions/overview.js';
-import type { CallItem, InputItem } from '../views/chat.js';
-import type { Line } from '../views/layout.js';
-import type { Activity, PendingQuestion } from '../views/live.js';
+import type { Overview } from '../../open-sessions/overview.js';
+import type { CallItem, InputItem } from '../../views/chat.js';
+import type { Line } from '../../views/layout.js';
+import type { Activity, PendingQuestion } from '../../views/live.js';
 
 /** Turns lines into the text for this terminal, with colours if it has them. */
 export type Paint = (lines: Line[]) => string;

@@ -1,8 +1,8 @@
 import { Box, Text } from 'ink';
-import { escapeControls, oneLine } from '../views/text.js';
+import { escapeControls, oneLine } from '../../views/text.js';
+import { expandTabs, splitIntoRows } from '../screen/rows.js';
 import { type Editor, firstCharacter } from './editor.js';
 import { type InputState, visibleOptions } from './input.js';
-import { expandTabs, splitIntoRows } from './rows.js';
 
 const MAX_ROWS_AFTER_CURSOR = 2;
 const MAX_LABEL_WIDTH = 60;

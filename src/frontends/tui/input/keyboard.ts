@@ -1,4 +1,4 @@
-import type { TerminalApp } from './commands.js';
+import type { TerminalApp } from '../commands/commands.js';
 import { mentionAtCursor } from './completions.js';
 import type { InputHandlers } from './input.js';
 import type { KeyPress } from './keys.js';

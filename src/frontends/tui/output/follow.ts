@@ -1,9 +1,9 @@
 import { Mutex } from 'async-mutex';
-import { messageOf } from '../../events/errors.js';
-import type { OpenSessions } from '../open-sessions/open-sessions.js';
-import { buildChat, type CallItem, type ChangesItem, type ChatItem } from '../views/chat.js';
-import { createLiveStore, currentActivity, type FeedUpdate, lastSeq } from '../views/live.js';
-import type { Display } from './display.js';
+import { messageOf } from '../../../events/errors.js';
+import type { OpenSessions } from '../../open-sessions/open-sessions.js';
+import { buildChat, type CallItem, type ChangesItem, type ChatItem } from '../../views/chat.js';
+import { createLiveStore, currentActivity, type FeedUpdate, lastSeq } from '../../views/live.js';
+import type { Display } from '../screen/display.js';
 import { itemLines, questionLines } from './transcript.js';
 
 /** How many past events are shown of a session that is resumed. */

@@ -1,13 +1,13 @@
 import { Box, Text } from 'ink';
 import { useEffect, useMemo, useState } from 'react';
-import { callTitle, partsText } from '../../events/texts.js';
-import { answerChoices } from '../views/answers.js';
-import type { CallItem } from '../views/chat.js';
-import type { Activity, PendingQuestion } from '../views/live.js';
-import { escapeControls, oneLine } from '../views/text.js';
+import { callTitle, partsText } from '../../../events/texts.js';
+import { answerChoices } from '../../views/answers.js';
+import type { CallItem } from '../../views/chat.js';
+import type { Activity, PendingQuestion } from '../../views/live.js';
+import { escapeControls, oneLine } from '../../views/text.js';
+import { splitIntoRows } from '../screen/rows.js';
+import type { Paint, ScreenState } from '../screen/screen-state.js';
 import { markdownLines } from './markdown.js';
-import { splitIntoRows } from './rows.js';
-import type { Paint, ScreenState } from './screen-state.js';
 
 const MAX_CALLS = 4;
 const MAX_QUEUED = 2;

@@ -1,6 +1,6 @@
-import type { Runtime } from '../../runtime/interface.js';
-import { oneLine, timeAgo } from '../views/text.js';
-import type { Display } from './display.js';
+import type { Runtime } from '../../../runtime/interface.js';
+import { oneLine, timeAgo } from '../../views/text.js';
+import type { Display } from '../screen/display.js';
 
 const MAX_TITLE_WIDTH = 44;
 

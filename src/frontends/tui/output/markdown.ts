@@ -1,6 +1,6 @@
 import { runInNewContext } from 'node:vm';
 import { Lexer, type MarkedToken, type Token, type Tokens } from 'marked';
-import { type Line, type Span, type Style, styled } from '../views/layout.js';
+import { type Line, type Span, type Style, styled } from '../../views/layout.js';
 
 /** A longer reply is shown without styles, since a streaming reply is parsed again each time that it grows. */
 const MAX_PARSED_LENGTH = 50_000;

@@ -1,12 +1,12 @@
 import { posix } from 'node:path';
-import { counted } from '../../events/texts.js';
-import type { SessionChanges } from '../open-sessions/session-changes.js';
-import { colouredDiff, type FileDiff, fileHeading, withoutOldNames } from '../views/diffs.js';
-import { describeTotal, showPath } from '../views/file-changes.js';
-import { describeProblem } from '../views/going-back.js';
-import { type Line, styled } from '../views/layout.js';
-import type { Display } from './display.js';
-import { indent } from './transcript.js';
+import { counted } from '../../../events/texts.js';
+import type { SessionChanges } from '../../open-sessions/session-changes.js';
+import { colouredDiff, type FileDiff, fileHeading, withoutOldNames } from '../../views/diffs.js';
+import { describeTotal, showPath } from '../../views/file-changes.js';
+import { describeProblem } from '../../views/going-back.js';
+import { type Line, styled } from '../../views/layout.js';
+import { indent } from '../output/transcript.js';
+import type { Display } from '../screen/display.js';
 
 /** How many lines of a diff are shown, unless it is the only one. */
 const MAX_LINES = 100;

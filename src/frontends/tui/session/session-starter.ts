@@ -1,10 +1,10 @@
-import { messageOf, systemCode } from '../../events/errors.js';
-import { asObject } from '../../events/fields.js';
-import type { LiveSession } from '../../session/live-session.js';
-import type { SessionOptions } from '../../session/options.js';
-import type { OpenSessions } from '../open-sessions/open-sessions.js';
-import { styled } from '../views/layout.js';
-import type { Display } from './display.js';
+import { messageOf, systemCode } from '../../../events/errors.js';
+import { asObject } from '../../../events/fields.js';
+import type { LiveSession } from '../../../session/live-session.js';
+import type { SessionOptions } from '../../../session/options.js';
+import type { OpenSessions } from '../../open-sessions/open-sessions.js';
+import { styled } from '../../views/layout.js';
+import type { Display } from '../screen/display.js';
 import { pickModel, setUpProvider } from './model-setup.js';
 import { askAboutServers } from './server-approval.js';
 

@@ -1,12 +1,12 @@
-import { ownText } from '../../events/image-notes.js';
-import type { Event } from '../../events/vocabulary.js';
-import type { LiveSession } from '../../session/live-session.js';
-import type { OpenSessions } from '../open-sessions/open-sessions.js';
-import { styled } from '../views/layout.js';
-import { oneLine } from '../views/text.js';
-import type { Option } from './completions.js';
-import type { Display } from './display.js';
-import { SessionFollower } from './follow.js';
+import { ownText } from '../../../events/image-notes.js';
+import type { Event } from '../../../events/vocabulary.js';
+import type { LiveSession } from '../../../session/live-session.js';
+import type { OpenSessions } from '../../open-sessions/open-sessions.js';
+import { styled } from '../../views/layout.js';
+import { oneLine } from '../../views/text.js';
+import type { Option } from '../input/completions.js';
+import { SessionFollower } from '../output/follow.js';
+import type { Display } from '../screen/display.js';
 
 /** A slash command, as the help and the completions show it. */
 export interface CommandInfo {

@@ -1,7 +1,7 @@
 import { render, useStdout } from 'ink';
 import wrapAnsi from 'wrap-ansi';
-import { type Line, styled } from '../views/layout.js';
-import { createInputStore, type Form } from './input.js';
+import { type Line, styled } from '../../views/layout.js';
+import { createInputStore, type Form } from '../input/input.js';
 import { Screen } from './screen.js';
 import { createScreenStore, type Paint, terminalSize } from './screen-state.js';
 

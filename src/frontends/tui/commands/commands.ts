@@ -1,19 +1,19 @@
-import { partsText, publishedAddress } from '../../events/texts.js';
-import type { OpenSessions } from '../open-sessions/open-sessions.js';
-import { cacheLines } from '../views/cache.js';
-import { costLines } from '../views/cost.js';
-import { styled, table } from '../views/layout.js';
-import { treeLines } from '../views/tree.js';
-import { unseenFileLines } from '../views/unseen.js';
-import { whyLines } from '../views/why.js';
-import type { CommandInfo, CurrentSession } from './current-session.js';
-import type { Display } from './display.js';
+import { partsText, publishedAddress } from '../../../events/texts.js';
+import type { OpenSessions } from '../../open-sessions/open-sessions.js';
+import { cacheLines } from '../../views/cache.js';
+import { costLines } from '../../views/cost.js';
+import { styled, table } from '../../views/layout.js';
+import { treeLines } from '../../views/tree.js';
+import { unseenFileLines } from '../../views/unseen.js';
+import { whyLines } from '../../views/why.js';
+import { indentText } from '../output/transcript.js';
+import type { Display } from '../screen/display.js';
+import type { CommandInfo, CurrentSession } from '../session/current-session.js';
+import { pickModel } from '../session/model-setup.js';
+import { pickSession } from '../session/session-picker.js';
+import type { SessionStarter } from '../session/session-starter.js';
 import { goBack, redo } from './go-back.js';
-import { pickModel } from './model-setup.js';
-import { pickSession } from './session-picker.js';
-import type { SessionStarter } from './session-starter.js';
 import { showChanges } from './show-changes.js';
-import { indentText } from './transcript.js';
 
 /** The parts of the terminal UI that a command or a key can act on. */
 export interface TerminalApp {

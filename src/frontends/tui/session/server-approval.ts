@@ -1,8 +1,8 @@
-import type { McpManager } from '../../config/servers/manager.js';
-import { styled } from '../views/layout.js';
-import { serverLines } from '../views/mcp-servers.js';
-import { oneLine } from '../views/text.js';
-import type { Display } from './display.js';
+import type { McpManager } from '../../../config/servers/manager.js';
+import { styled } from '../../views/layout.js';
+import { serverLines } from '../../views/mcp-servers.js';
+import { oneLine } from '../../views/text.js';
+import type { Display } from '../screen/display.js';
 
 const YES_OR_NO = [{ value: 'no' }, { value: 'yes' }];
 

@@ -1,10 +1,10 @@
-import type { Call } from '../../events/content.js';
-import { callTitle, counted, partsText } from '../../events/texts.js';
-import type { CallItem, ChangesItem, ChatItem, InputItem, NoticeItem } from '../views/chat.js';
-import { callDiff } from '../views/edits.js';
-import { type Line, type Span, type Style, styled } from '../views/layout.js';
-import type { PendingQuestion } from '../views/live.js';
-import { oneLine } from '../views/text.js';
+import type { Call } from '../../../events/content.js';
+import { callTitle, counted, partsText } from '../../../events/texts.js';
+import type { CallItem, ChangesItem, ChatItem, InputItem, NoticeItem } from '../../views/chat.js';
+import { callDiff } from '../../views/edits.js';
+import { type Line, type Span, type Style, styled } from '../../views/layout.js';
+import type { PendingQuestion } from '../../views/live.js';
+import { oneLine } from '../../views/text.js';
 import { markdownLines } from './markdown.js';
 
 /** How many lines are shown before the rest is folded away. */

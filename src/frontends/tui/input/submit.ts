@@ -1,12 +1,12 @@
-import { messageOf } from '../../events/errors.js';
-import { parseCommandLine } from '../../session/command-line.js';
-import { typedAnswer } from '../views/answers.js';
-import type { PendingQuestion } from '../views/live.js';
-import { oneLine } from '../views/text.js';
-import { COMMANDS, type TerminalApp } from './commands.js';
-import type { Display } from './display.js';
+import { messageOf } from '../../../events/errors.js';
+import { parseCommandLine } from '../../../session/command-line.js';
+import { typedAnswer } from '../../views/answers.js';
+import type { PendingQuestion } from '../../views/live.js';
+import { oneLine } from '../../views/text.js';
+import { COMMANDS, type TerminalApp } from '../commands/commands.js';
+import { indentText } from '../output/transcript.js';
+import type { Display } from '../screen/display.js';
 import { editorText, editorWith } from './editor.js';
-import { indentText } from './transcript.js';
 
 /** A word such as `/etc/hosts` is no attempt at a command. */
 const COMMAND_LIKE = /^[\w.:-]+$/;

@@ -1,6 +1,6 @@
-import { counted } from '../../events/texts.js';
-import type { OpenSessions } from '../open-sessions/open-sessions.js';
-import type { RewindChoice } from '../open-sessions/rewinds.js';
+import { counted } from '../../../events/texts.js';
+import type { OpenSessions } from '../../open-sessions/open-sessions.js';
+import type { RewindChoice } from '../../open-sessions/rewinds.js';
 import {
   describePlan,
   describePrompt,
@@ -11,13 +11,13 @@ import {
   type RestorePlan,
   TARGET_HINTS,
   TARGET_NAMES,
-} from '../views/going-back.js';
-import { type Line, type Style, styled } from '../views/layout.js';
-import { oneLine } from '../views/text.js';
-import type { CurrentSession } from './current-session.js';
-import type { Display } from './display.js';
-import { editorWith } from './editor.js';
-import { fold, indent } from './transcript.js';
+} from '../../views/going-back.js';
+import { type Line, type Style, styled } from '../../views/layout.js';
+import { oneLine } from '../../views/text.js';
+import { editorWith } from '../input/editor.js';
+import { fold, indent } from '../output/transcript.js';
+import type { Display } from '../screen/display.js';
+import type { CurrentSession } from '../session/current-session.js';
 
 const MAX_TITLE_WIDTH = 44;
 /** How many files are listed. Conflicts are all listed, since the user has to decide about each. */
