@@ -7,6 +7,7 @@ import './styles/trajectory.css';
 import './styles/reports.css';
 import './styles/servers.css';
 import './styles/files.css';
+import './styles/experiments.css';
 
 const root = document.getElementById('root');
 if (root) createRoot(root).render(<Shell />);

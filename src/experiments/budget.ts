@@ -24,7 +24,7 @@ export function checkLimits({ maxRequests, maxCost }: ExperimentLimits): void {
 
 /** The error for a cost limit on a model with no price. */
 export function unknownPrice(model: string): VerbatimError {
-  const fault = `--max-cost cannot be held, because no price is known for ${model}.`;
+  const fault = `A cost limit cannot be held, because no price is known for ${model}.`;
   const advice = 'Give it one under "models" in config.yaml, or try "verbatim models --update".';
   return new VerbatimError('usage', `${fault} ${advice}`);
 }
@@ -55,7 +55,7 @@ export function checkBudget(
   const { price } = next;
   if (!price) throw unknownPrice(next.model);
   if (usage.usd === null) {
-    throw new VerbatimError('max_cost', '--max-cost cannot be held, because the cost of an answer is unknown.');
+    throw new VerbatimError('max_cost', 'The cost limit cannot be held, because the cost of an answer is unknown.');
   }
 
   const tokensPerWeight = Math.max(1, size.inputTokens / size.weight);

@@ -11,6 +11,8 @@ import type { OriginalRequest } from './original.js';
 /** What some probes are expected to cost, going by the original request and its answer. */
 export interface Estimate {
   model: string;
+  /** The address to which the probes go, and with them the key. */
+  baseUrl: string;
   requests: number;
   /** The tokens of each request, and of each answer. */
   inputTokens: number;
@@ -68,7 +70,8 @@ export function estimateProbes(
   requests: number,
 ): Estimate {
   const { inputTokens, outputTokens } = size;
-  const counts = { model: qualifiedModel(setup.header.route), requests, inputTokens, outputTokens };
+  const { route } = setup.header;
+  const counts = { model: qualifiedModel(route), baseUrl: route.baseUrl, requests, inputTokens, outputTokens };
   if (!price) return { ...counts, usd: null, uncachedUsd: null };
 
   const uncached = uncachedCost(price, inputTokens, outputTokens);

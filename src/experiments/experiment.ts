@@ -44,6 +44,7 @@ export async function runExperiment<Result>(
     const { record } = reader;
     if (!record) throw new VerbatimError('invariant', 'The experiment was not opened.');
     await log.commit();
+    prepared.onOpen?.(record.session);
     run.onProgress?.(record);
 
     const experiment = new Experiment({ log, reader, record, prepared, window }, run.onProgress);

@@ -97,5 +97,5 @@ export class ModelChooser {
 function unknownAddress(logged: Route, configured: Route): VerbatimError {
   const fault = `The request went to ${logged.baseUrl}, but your address for ${logged.provider} is ${configured.baseUrl}.`;
   const rule = 'A log cannot choose where your key goes.';
-  return new VerbatimError('usage', `${fault} ${rule} Name an address with --base-url, or a model with --model.`);
+  return new VerbatimError('usage', `${fault} ${rule} Name an address (--base-url) or a model (--model).`);
 }

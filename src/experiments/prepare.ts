@@ -25,6 +25,8 @@ export interface ExperimentOptions extends ModelChoice {
   trustProject?: boolean;
   /** Cancels the experiment. What has been answered stays in the log. */
   signal?: AbortSignal;
+  /** Called once the experiment's session is in the store, before anything is sent. */
+  onOpen?(session: string): void;
 }
 
 /** A model that is ready to be asked. */
@@ -44,6 +46,7 @@ export interface PreparedRequest {
   size: RequestSize;
   target: Target;
   signal: AbortSignal;
+  onOpen?(session: string): void;
   /** What so many probes are expected to cost. */
   estimate(requests: number): Estimate;
   /** Readies a model for side questions. Its header is that of a new session. */
@@ -110,6 +113,7 @@ async function prepare(
     size,
     target,
     signal,
+    onOpen: options.onOpen,
     estimate: (requests) => estimateProbes(target.setup, target.price, size, requests),
     findTarget: async (choice) => withPrice(chooser.setUp(choice)),
   };

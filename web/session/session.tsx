@@ -8,6 +8,7 @@ import { useTitle } from '../components/use-title.js';
 import { useAction } from '../data/use-action.js';
 import { type LiveSession, useLiveSession } from '../data/use-live-session.js';
 import { useResource } from '../data/use-resource.js';
+import { Experiments } from '../experiments/experiments.js';
 import { Changes } from '../files/changes.js';
 import { Undo } from '../files/undo.js';
 import { AgentTree } from '../reports/agent-tree.js';
@@ -57,14 +58,22 @@ export function Session({ id, view = 'chat', n, tab }: { id: string } & Partial<
   );
 }
 
-/** A request and an event are shown beside the timeline. */
-const tabForView = (view: string) => (view === 'request' || view === 'event' ? 'trajectory' : view);
+/** The views that have no tab of their own. */
+const PARENT_TABS = new Map([
+  ['request', 'trajectory'],
+  ['event', 'trajectory'],
+  ['whatif', 'experiments'],
+  ['bisect', 'experiments'],
+]);
+
+const tabForView = (view: string) => PARENT_TABS.get(view) ?? view;
 
 function ViewTabs({ session, current, agents }: { session: LiveSession; current: string; agents?: number }) {
   const names = {
     chat: session.presence?.asks.length ? 'Chat ●' : 'Chat',
     changes: 'Changes',
     trajectory: 'Trajectory',
+    experiments: 'Experiments',
     cache: 'Cache and cost',
     tree: agents ? `Agents (${agents})` : 'Agents',
     search: 'Search',
@@ -93,6 +102,8 @@ function View({ session, overview, address }: ViewProps) {
       return <Undo session={session} seq={Number(address.n) || undefined} />;
     case 'trajectory':
       return <Trajectory session={session} address={address} />;
+    case 'experiments':
+      return <Experiments session={session} address={address} />;
     case 'cache':
       return <Cache session={session} overview={overview} />;
     case 'tree':

@@ -2,6 +2,7 @@ import { totalInputTokens } from '../../src/events/usage.js';
 import type { RequestView } from '../../src/frontends/server/request-view.js';
 import { formatCount, percent } from '../../src/frontends/views/layout.js';
 import { ForkButton, Tabs } from '../components/controls.js';
+import { ExperimentLinks } from '../experiments/experiment-links.js';
 import { RequestContents } from './request-contents.js';
 import { Changes, Outcome, RawBytes, type RequestProps } from './request-tabs.js';
 
@@ -44,6 +45,7 @@ export function RequestPanel({ session, request, tab }: RequestProps & { tab?: s
         <h2>Request {n}</h2>
         <VerificationBadge request={request} />
         <RequestSize request={request} />
+        <ExperimentLinks href={session.href} request={request} />
         <ForkButton apiPath={session.apiPath} at={request.sent.seq - 1}>
           Fork before this
         </ForkButton>

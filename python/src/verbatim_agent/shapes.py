@@ -570,6 +570,7 @@ class _Sample(_Answer):
 
 class _Estimate(TypedDict):
     model: str
+    baseUrl: str
     requests: int
     inputTokens: int
     outputTokens: int

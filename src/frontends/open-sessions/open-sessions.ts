@@ -24,6 +24,7 @@ import { listFiles } from '../../tools/search/glob.js';
 import { type PluginTree, readPluginTree } from '../preferences/plugin-tree.js';
 import { Preferences } from '../preferences/preferences.js';
 import type { Draft, Presence } from '../views/live.js';
+import { ExperimentRuns } from './experiments/runs.js';
 import { Feed } from './feed.js';
 import { Overviews } from './overview.js';
 import { PendingQuestions, type QuestionOwner, RecentCalls } from './questions.js';
@@ -54,6 +55,7 @@ export class OpenSessions {
   readonly fileChanges: SessionChanges;
   readonly rewinds: Rewinds;
   readonly work: SessionWork;
+  readonly experiments: ExperimentRuns;
   /** The options of a new session, unless the user picks others. */
   readonly #defaults: SessionOptions;
   readonly #internals: RuntimeInternals;
@@ -85,6 +87,7 @@ export class OpenSessions {
       mask: (text) => this.mask(text),
     });
     this.fileChanges = new SessionChanges(this.runtime, internals.services.store, this.feed);
+    this.experiments = new ExperimentRuns(this.runtime, internals.services, defaults);
     this.rewinds = new Rewinds(this.runtime, {
       readPresence: (id) => this.#readPresence(id),
       runExclusive: (id, work) => this.#mutexes.runExclusive(id, work),
@@ -241,6 +244,7 @@ export class OpenSessions {
   /** Ends every feed, and shuts the runtime down. */
   async dispose(): Promise<void> {
     this.#changes.complete();
+    await this.experiments.stopAll();
     await this.runtime.dispose();
   }
 

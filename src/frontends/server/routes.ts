@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { checkInput } from '../../core/log/input.js';
 import type { OpenSessions } from '../open-sessions/open-sessions.js';
 import type { PendingQuestions } from '../open-sessions/questions.js';
+import { experimentRoutes } from './experiment-routes.js';
 import { completeFolder, expandHome } from './folders.js';
 import { parseBody, parseParams, pickedSettings } from './input.js';
 import { mcpRoutes } from './mcp-routes.js';
@@ -30,6 +31,7 @@ export function apiRoutes(sessions: OpenSessions): Hono {
   });
 
   routes.route('/sessions/:session', sessionRoutes(sessions));
+  routes.route('/', experimentRoutes(sessions));
   addQuestionRoutes(routes, sessions.questions);
   addSettingsRoutes(routes, sessions);
   routes.route('/mcp', mcpRoutes(sessions));

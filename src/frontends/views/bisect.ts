@@ -22,7 +22,8 @@ const AFTER_CAUSES: Partial<Record<Ending, string>> = {
   stopped: 'The search has not finished. The behaviour may need more than this.',
 };
 
-const GIVEN =
+/** The warning that goes with a cause that is given. */
+export const GIVEN =
   'This is the task or a tool, without which most behaviours end. It says that the model needs no other push.';
 
 /** Says what a search is doing, once it has found so many groups of causes. */
@@ -35,7 +36,7 @@ export function describeStage(stage: Stage, found: number): string {
 export const describeCounts = ({ hits, samples }: Counts): string => `${hits} of ${samples}`;
 
 /** Says where a cause stands, such as "line 3 of the result of read NOTES.md". */
-export function describeCause({ label, lines }: Cause): string {
+export function describeCause({ label, lines }: Pick<Cause, 'label' | 'lines'>): string {
   const part = oneLine(label, MAX_LABEL_WIDTH);
   if (!lines) return part;
 

@@ -3,9 +3,10 @@ import type { Answer } from '../../events/vocabulary.js';
 import { type Line, styled } from './layout.js';
 
 /** Samples that say the same. */
-export interface AnswerGroup {
+export interface AnswerGroup<Sample extends Answer = Answer> {
   text: string;
   count: number;
+  first: Sample;
 }
 
 /** An answer as people read it, with its calls after its text. */
@@ -14,10 +15,14 @@ export function answerText({ text, calls }: Answer): string {
 }
 
 /** Groups equal answers, the most frequent first. */
-export function groupAnswers(samples: readonly Answer[]): AnswerGroup[] {
-  const counts = new Map<string, number>();
-  for (const text of samples.map(answerText)) counts.set(text, (counts.get(text) ?? 0) + 1);
-  return [...counts].map(([text, count]) => ({ text, count })).sort((a, b) => b.count - a.count);
+export function groupAnswers<Sample extends Answer>(samples: readonly Sample[]): AnswerGroup<Sample>[] {
+  const groups = new Map<string, AnswerGroup<Sample>>();
+  for (const sample of samples) {
+    const text = answerText(sample);
+    const group = groups.get(text) ?? { text, count: 0, first: sample };
+    groups.set(text, { ...group, count: group.count + 1 });
+  }
+  return [...groups.values()].sort((a, b) => b.count - a.count);
 }
 
 /** The original answer, and then each different answer among the samples with how often it came. */

@@ -9,13 +9,14 @@ import {
 import type { BisectProgress } from '../../../../experiments/bisect/logged-search.js';
 import { describeStage, findingsLines } from '../../../views/bisect.js';
 import { describeCost } from '../../../views/describe.js';
+import { describeEstimate } from '../../../views/experiments.js';
 import type { JsonFlag } from '../../arguments.js';
 import type { CommandDefinition } from '../../command.js';
 import { onInterrupt } from '../../interrupt.js';
 import { drawBar, eraseBar } from '../../output/progress-bar.js';
 import { canDraw, printJson, report, show } from '../../output/terminal.js';
 import { withRuntime } from '../../with-runtime.js';
-import { declareExperiment, describeEstimate, reportStop } from './shared.js';
+import { declareExperiment, reportStop } from './shared.js';
 
 export const bisectCommand: CommandDefinition = {
   name: 'bisect',

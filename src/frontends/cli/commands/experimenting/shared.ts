@@ -1,10 +1,6 @@
 import type { Command } from 'commander';
 import * as z from 'zod';
-import { counted } from '../../../../events/texts.js';
 import type { Problem } from '../../../../events/vocabulary.js';
-import type { Estimate } from '../../../../experiments/estimate.js';
-import { dollars } from '../../../views/describe.js';
-import { formatCount } from '../../../views/layout.js';
 import { oneLine } from '../../../views/text.js';
 import {
   JSON_FLAG,
@@ -30,14 +26,6 @@ export function declareExperiment(command: Command): Command {
     .option('--profile <name>', 'the profile that defines the provider')
     .option('--trust-project', "use the project's own config this time")
     .option(...JSON_FLAG);
-}
-
-/** Says what so many requests are expected to cost. */
-export function describeEstimate({ model, requests, inputTokens, usd, uncachedUsd }: Estimate): string {
-  const size = `${counted(requests, 'request')} to ${oneLine(model)}, of about ${formatCount(inputTokens)} tokens each`;
-  if (usd === null || uncachedUsd === null) return `${size}: price unknown.`;
-  if (usd >= uncachedUsd) return `${size}: about ${dollars(usd)}.`;
-  return `${size}: about ${dollars(usd)}, or ${dollars(uncachedUsd)} with no cache hits.`;
 }
 
 const WAYS_ON: Record<string, string> = {

@@ -6,6 +6,7 @@ import { DEFAULT_SAMPLES, type WhatIf, type WhatIfOptions } from '../../../../ex
 import { normalizeLineEndings, readOptionalTextFile } from '../../../../platform/text-file.js';
 import type { ExperimentRecord } from '../../../../projections/questions/experiment.js';
 import { describeCost } from '../../../views/describe.js';
+import { describeEstimate } from '../../../views/experiments.js';
 import { answersBesideOriginal } from '../../../views/samples.js';
 import { collect, type JsonFlag, parsePositive } from '../../arguments.js';
 import type { CommandDefinition } from '../../command.js';
@@ -14,7 +15,7 @@ import { drawBar, eraseBar } from '../../output/progress-bar.js';
 import { printJson, report, show } from '../../output/terminal.js';
 import { withRuntime } from '../../with-runtime.js';
 import { numberedLines, partsTable } from './parts.js';
-import { declareExperiment, describeEstimate, reportStop } from './shared.js';
+import { declareExperiment, reportStop } from './shared.js';
 
 const MAX_REPLACEMENT_MIB = 8;
 

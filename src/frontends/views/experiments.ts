@@ -1,0 +1,34 @@
+import { counted } from '../../events/texts.js';
+import type { Edit } from '../../events/vocabulary.js';
+import type { Cause } from '../../projections/questions/bisection.js';
+import { dollars } from './describe.js';
+import { formatCount } from './layout.js';
+import { oneLine } from './text.js';
+
+interface ShownEstimate {
+  model: string;
+  requests: number;
+  inputTokens: number;
+  usd: number | null;
+  uncachedUsd: number | null;
+}
+
+/** Says what so many requests are expected to cost. */
+export function describeEstimate({ model, requests, inputTokens, usd, uncachedUsd }: ShownEstimate): string {
+  const size = `${counted(requests, 'request')} to ${oneLine(model)}, of about ${formatCount(inputTokens)} tokens each`;
+  if (usd === null || uncachedUsd === null) return `${size}: price unknown.`;
+  if (usd >= uncachedUsd) return `${size}: about ${dollars(usd)}.`;
+  return `${size}: about ${dollars(usd)}, or ${dollars(uncachedUsd)} with no cache hits.`;
+}
+
+/** Names what an edit changes as `whatif` takes it, such as `14:3-5`. */
+export function selectorOf({ part, lines }: Edit): string {
+  if (!lines) return part;
+  const [first, last] = lines;
+  return first === last ? `${part}:${first}` : `${part}:${first}-${last}`;
+}
+
+/** The edits that take these causes out. */
+export function removalsOfCauses(causes: readonly Cause[]): Edit[] {
+  return causes.flatMap(({ part, lines }) => lines?.map((stretch) => ({ part, lines: stretch })) ?? [{ part }]);
+}
