@@ -1,5 +1,5 @@
 import { asString } from './fields.js';
-import type { Price } from './price.js';
+import { type Price, scalePrice } from './price.js';
 
 /** The vendors' words for the usual speed and the usual service tier. */
 const STANDARD_NAMES = ['', 'standard', 'default', 'auto', 'on_demand', 'unspecified'];
@@ -26,13 +26,5 @@ export function readTier(...names: unknown[]): string | undefined {
 export function priceInTier(price: Price | undefined, model: string, tier: string | undefined): Price | undefined {
   if (!price || !tier) return price;
   const factor = FACTORS.find(({ tiers, models }) => tiers.includes(tier) && models.test(model))?.factor;
-  if (!factor) return undefined;
-
-  const { input, output, cacheRead = input, cacheWrite = input } = price;
-  return {
-    input: input * factor,
-    output: output * factor,
-    cacheRead: cacheRead * factor,
-    cacheWrite: cacheWrite * factor,
-  };
+  return factor ? scalePrice(price, factor) : undefined;
 }

@@ -42,6 +42,7 @@ describe('Codex', () => {
         [undefined, 200],
       ],
     ],
+    ['lack their total', [codexCount(100, null)], [[undefined, 100]]],
     [
       'come before the usage record that says the same',
       [

@@ -16,7 +16,7 @@ export class CodexUsageReader {
   /** The first thread in the line of forks that led to this one. */
   #origin = '';
   #hasRecords = false;
-  #total: JsonObject = {};
+  #total: JsonObject | undefined;
   #lastCounts = '';
 
   /** A fork that copies its parent's records copies its `session_meta` too, so the last one is the oldest. */
@@ -36,9 +36,10 @@ export class CodexUsageReader {
   readRunningCount({ info }: JsonObject): ForeignUsage | undefined {
     const { total_token_usage, last_token_usage, service_tier } = asObject(info);
     const total = asObject(total_token_usage ?? last_token_usage);
-    if (this.#hasRecords || !info || listCounts(total) === listCounts(this.#total)) return undefined;
+    const isRepeated = this.#total && listCounts(total) === listCounts(this.#total);
+    if (this.#hasRecords || !info || isRepeated) return undefined;
 
-    const counts = last_token_usage ? asObject(last_token_usage) : subtractCounts(total, this.#total);
+    const counts = last_token_usage ? asObject(last_token_usage) : subtractCounts(total, this.#total ?? {});
     this.#total = total;
     this.#lastCounts = listCounts(counts);
     if (this.#lastCounts === listCounts({})) return undefined;
