@@ -24,6 +24,12 @@ const refusal =
   (response) =>
     response.writeHead(status).end(JSON.stringify({ error: { message } }));
 
+const HALF_A_REPLY = 'Half a';
+const halfAReply: Move = (response) => {
+  const chunk = { choices: [{ index: 0, delta: { content: HALF_A_REPLY } }] };
+  response.writeHead(200, { 'content-type': 'text/event-stream' }).write(`data: ${JSON.stringify(chunk)}\n\n`);
+};
+
 const extras = definePlugin({
   id: 'golden',
   setup({ add }) {
@@ -90,6 +96,7 @@ const session = await runtime.open({
   deny: ['absent', 'host(denied.test)'],
   askAbout: ['hosts'],
   onApproval: () => 'once',
+  onDelta: ({ text }) => text === HALF_A_REPLY && session.cancel(),
 });
 function turn(prompt: string, ...next: Move[]) {
   moves.push(...next);
@@ -107,6 +114,8 @@ await turn(
 await turn('An external agent.', call('delegate', { task: 'Think.', provider: 'scripted' }));
 await turn('Repairs.', {}, call('echo', { times: '2' }));
 await turn('Silence.', { ...call('echo', { times: 1 }), text: 'The word is said.' }, {}, {}, {}, {});
+await turn('Stopped.', halfAReply);
+await session.shell('echo mine');
 await turn('Hosts.', call('knock', {}));
 await session.run('Withdrawn.', { signal: AbortSignal.abort() });
 moves.push(refusal(400, 'No summary today.'));
@@ -115,6 +124,7 @@ moves.push({ text: 'A summary.' });
 await session.compact();
 await turn('After a compaction.');
 await session.close();
+await runtime.rename(session.id, 'Every event');
 
 // Probes are rebuilt from their edits, so each kind of edit is here.
 moves.push({

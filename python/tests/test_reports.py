@@ -94,6 +94,7 @@ def test_fork_export_import_and_rm(verbatim: Verbatim, env: dict[str, str], sess
     at = next(event["seq"] for event in verbatim.log(session) if event["type"] == "turn/ended")
     fork = shaped(verbatim.fork(session, at=at), shapes.Fork)["session"]
     assert {"session": session, "events": at} in shaped(verbatim.rm(session), shapes.Removal)["kept"]
+    assert shaped(verbatim.rename(fork, "-A  fork"), shapes.Renamed) == {"session": fork, "title": "-A fork"}
     assert verbatim.rm(fork, purge=True)["removed"] == [fork]
     assert verbatim.sessions() == []
 

@@ -6,6 +6,7 @@ import { exportSessions } from '../archive/export.js';
 import { forkSession } from '../archive/fork.js';
 import { type RebuiltRequest, rebuildRequest } from '../archive/rebuild.js';
 import { type Removal, removeSession } from '../archive/remove.js';
+import { type Renamed, renameSession } from '../archive/rename.js';
 import type { RequestNumber } from '../archive/request-number.js';
 import { searchSessions } from '../archive/search-sessions.js';
 import { type CacheCauses, type Costs, readCacheReport } from '../archive/spending.js';
@@ -71,6 +72,8 @@ export interface Archive {
   project<State = unknown>(session: string, projection: Projection<State> | string): Promise<State>;
   /** Starts a session that inherits the events up to and including `at`, which by default is the last. */
   fork(session: string, options?: { at?: number }): Promise<{ session: string }>;
+  /** Gives a session a title, also while it is open here or in another process. The model never sees the title. */
+  rename(session: string, title: string): Promise<Renamed>;
   /** Removes a session and its children. `purge` takes the forks too, and erases every trace from the store's files. */
   rm(session: string, options?: { purge?: boolean }): Promise<Removal>;
   /**
@@ -126,6 +129,8 @@ export function createArchive(store: () => Store, context: ArchiveContext = {}):
     tree: async (session) => readTree(store(), await find(session), prices),
     project: async (session, projection) => projectSession(openPlugins, store(), await find(session), projection),
     fork: async (session, { at } = {}) => ({ session: await forkSession(store(), ambient, await find(session), at) }),
+    rename: async (session, title) =>
+      renameSession({ store: store(), ambient, secrets: collectSecrets(env) }, await find(session), title),
     rm: async (session, { purge = false } = {}) => removeWithCopies(store(), env, session, purge),
     export: async (session, options = {}) => exportAs(store(), await find(session), options),
     async import(path, options = {}) {

@@ -1,5 +1,6 @@
 // The types that a plugin needs to implement a seam. Each name here is promised for ever.
 
+export type { Renamed } from '../archive/rename.js';
 export type {
   AssistantMessage,
   CodecImage,

@@ -271,6 +271,10 @@ class Verbatim:
         recording = {"upstream": upstream, "keep_responses": keep_responses or None}
         return serve(self._jobs, {**recording, "replay": name, "strict": strict, "mask": mask or None})
 
+    def rename(self, session: str, title: str) -> shapes.Renamed:
+        """Gives a session a title, also while another process has it open."""
+        return cast(shapes.Renamed, self._json("rename", {}, session, title))
+
     def rm(self, session: str, *, purge: bool = False) -> shapes.Removal:
         """Removes a session and its children. `purge` takes its forks too, and erases every trace."""
         return cast(shapes.Removal, self._json("rm", {"purge": purge}, session))

@@ -683,6 +683,11 @@ class _Kept(TypedDict):
     events: int
 
 
+class Renamed(TypedDict):
+    session: str
+    title: str
+
+
 class Removal(TypedDict):
     removed: list[str]
     kept: list[_Kept]

@@ -10,6 +10,9 @@ export type InputKind = 'followup' | 'steer' | 'context';
 /** The id of a message that cancels a session begins with this. */
 export const CANCEL_ID_PREFIX = 'cancel/';
 
+/** The id of a message that renames a session begins with this. */
+export const RENAME_ID_PREFIX = 'rename/';
+
 /** Leaves input in a session's mailbox. That needs no lease, so another process may own the session. */
 export function postMail(
   { store, secrets }: Pick<LogServices, 'store' | 'secrets'>,
@@ -36,14 +39,12 @@ export async function collectMail(
 
   const toDiscard: string[] = [];
   for (const { id, body } of waiting) {
-    if (log.state.inbox.delivered.has(id)) {
-      toDiscard.push(id);
-    } else if (id.startsWith(CANCEL_ID_PREFIX)) {
-      if (!obeyCancel(log, id)) break;
-      toDiscard.push(id);
-    } else {
-      deliver(log, id, body);
-    }
+    if (id.startsWith(CANCEL_ID_PREFIX) && !obeyCancel(log, id)) break;
+    if (id.startsWith(RENAME_ID_PREFIX)) rename(log, body);
+
+    const isDone = isOrder(id) || log.state.inbox.delivered.has(id);
+    if (isDone) toDiscard.push(id);
+    else deliver(log, id, body);
   }
 
   if (toDiscard.length > 0) {
@@ -52,6 +53,29 @@ export async function collectMail(
     await store.discard(session, toDiscard);
   }
   return waiting.length > toDiscard.length;
+}
+
+/** An order is obeyed, and never enters the inbox. */
+const isOrder = (id: string) => id.startsWith(CANCEL_ID_PREFIX) || id.startsWith(RENAME_ID_PREFIX);
+
+/** Obeys only the renames in the mailbox, for a writer that runs no agent. */
+export async function collectRenames(store: Store, log: LogWriter): Promise<void> {
+  const { session } = log.lease;
+  const renames = (await store.mailbox(session)).filter(({ id }) => id.startsWith(RENAME_ID_PREFIX));
+  if (renames.length === 0) return;
+
+  for (const { body } of renames) rename(log, body);
+  await log.commit();
+  await store.discard(
+    session,
+    renames.map(({ id }) => id),
+  );
+}
+
+/** A rename may be read twice before it is discarded. */
+function rename(log: LogWriter, body: string): void {
+  const data: Data<'session/renamed'> = JSON.parse(body);
+  if (data.title !== log.state.summary.title) log.append({ type: 'session/renamed', source: 'user', data });
 }
 
 function deliver(log: LogWriter, id: string, body: string): void {

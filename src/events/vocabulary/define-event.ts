@@ -37,9 +37,9 @@ export const DEFAULT_PRESENTATION: Presentation<unknown> = {
  * come at any point of a session unless `invariants/order.ts` has a rule for it.
  *
  * @example
- * 'session/renamed': defineEvent({
- *   data: z.object({ title: z.string() }),
- *   describe: ({ title }) => title,
+ * 'session/labelled': defineEvent({
+ *   data: z.object({ label: z.string() }),
+ *   describe: ({ label }) => label,
  * }),
  */
 export function defineEvent<Schema extends z.ZodType>(

@@ -63,6 +63,12 @@ export const sessionEvents = {
     texts: noTexts,
   }),
 
+  /** The user's title, which takes the place of the one made from the first prompt. The model never sees it. */
+  'session/renamed': defineEvent({
+    data: z.object({ title: z.string().min(1) }),
+    describe: ({ title }) => title,
+  }),
+
   /** Something that the user should know. The model never sees it. */
   'session/warned': defineEvent({
     data: z.object({ text: z.string() }),

@@ -2,6 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { setTimeout } from 'node:timers/promises';
 import { Mutex } from 'async-mutex';
 import { type LogServices, LogWriter } from '../../core/log/log-writer.js';
+import { collectRenames } from '../../core/log/mailbox.js';
 import { messageOf } from '../../events/errors.js';
 import { isJsonTooDeep, parseObject, TOO_DEEP } from '../../events/json.js';
 import type { Route } from '../../events/vocabulary.js';
@@ -33,6 +34,7 @@ const MAX_CONVERSATIONS = 200;
  */
 const WAIT_MS = { afterReply: 500, otherwise: 10 };
 const POLL_MS = 5;
+const RENAME_POLL_MS = 1000;
 
 /** Matches the names of credentials. Other keys, as for routing or idempotency, may be words that a body must keep. */
 const CREDENTIAL = /^key$|(api|access|subscription|virtual)[-_]?key|token|secret|passw|auth|credential/i;
@@ -62,6 +64,7 @@ export class Recorder {
   /** Requests are matched and logged one at a time, in the order in which they arrived. */
   readonly #mutex = new Mutex();
   readonly #leaseTimer: NodeJS.Timeout;
+  readonly #renameTimer: NodeJS.Timeout;
   /** Events get the time at which the proxy saw the request or the answer, and not the time of their recording. */
   #now = 0;
 
@@ -69,6 +72,7 @@ export class Recorder {
     this.#services = { ...services, ambient: { ...services.ambient, now: () => this.#now } };
     this.#options = options;
     this.#leaseTimer = setInterval(() => this.#renewLeases(), LEASE_MS / 6).unref();
+    this.#renameTimer = setInterval(() => this.#collectRenames(), RENAME_POLL_MS).unref();
   }
 
   /** Records an exchange in the background. A failure to record it becomes a warning, so the promise never rejects. */
@@ -83,6 +87,7 @@ export class Recorder {
   async close(): Promise<void> {
     await Promise.all(this.#unfinishedRecordings);
     clearInterval(this.#leaseTimer);
+    clearInterval(this.#renameTimer);
     this.#now = Date.now();
     await Promise.allSettled([...this.#conversations].map((conversation) => conversation.close()));
   }
@@ -215,6 +220,11 @@ export class Recorder {
     for (const { log } of this.#conversations) {
       this.#services.store.renew(log.lease).catch((error) => log.break(error));
     }
+  }
+
+  #collectRenames(): void {
+    // Whoever asked for a rename is told if it does not happen.
+    for (const { log } of this.#conversations) collectRenames(this.#services.store, log).catch(() => {});
   }
 
   #warnNotRecorded(error: unknown): void {

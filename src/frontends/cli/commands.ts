@@ -6,6 +6,7 @@ import { cancelCommand } from './commands/managing/cancel.js';
 import { exportCommand } from './commands/managing/export.js';
 import { forkCommand } from './commands/managing/fork.js';
 import { importCommand } from './commands/managing/import.js';
+import { renameCommand } from './commands/managing/rename.js';
 import { rmCommand } from './commands/managing/rm.js';
 import { tapCommand } from './commands/managing/tap/tap.js';
 import { undoCommand } from './commands/managing/undo.js';
@@ -70,6 +71,7 @@ export const COMMANDS: CommandDefinition[] = [
   cancelCommand,
   undoCommand,
   forkCommand,
+  renameCommand,
   rmCommand,
   exportCommand,
   importCommand,

@@ -146,6 +146,7 @@ function addCommandRoutes(routes: SessionRoutes, sessions: OpenSessions): void {
   addCommand('open', {}, async (id) => {
     await sessions.acquire(id);
   });
+  addCommand('rename', { title: z.string() }, (id, { title }) => sessions.runtime.rename(id, title));
   addCommand('release', {}, (id) => sessions.release(id));
   addCommand('fork', { at: z.int().positive().optional() }, (id, options) => sessions.runtime.fork(id, options));
   addCommand('configure', { ...pickedSettings, publish: settings.shape.publish }, (id, change) =>

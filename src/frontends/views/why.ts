@@ -25,6 +25,7 @@ const PLACES: Record<string, string> = {
   'history/compacted': 'A summary',
   'tool/result': 'A tool’s result',
   'assistant/message': 'A reply',
+  'assistant/stopped': 'A stopped reply',
   'assistant/recalled': 'A reply that the program brought along',
 };
 

@@ -60,6 +60,8 @@ export function evolveSummary(summary: Summary, event: Event, isBusy: () => bool
       return startSummary(summary, event);
     case 'session/configured':
       return { ...summary, cwd: event.data.settings.cwd, limits: limitsIn(event.data.settings) };
+    case 'session/renamed':
+      return { ...summary, title: event.data.title };
     case 'inbox/added':
       return withBusy(withTitle(summary, event.data), isBusy());
     case 'inbox/dropped':
