@@ -12,6 +12,7 @@ import type { CommandInfo, CurrentSession } from '../session/current-session.js'
 import { pickModel } from '../session/model-setup.js';
 import { pickSession } from '../session/session-picker.js';
 import type { SessionStarter } from '../session/session-starter.js';
+import { bisect, whatIf } from './experiments.js';
 import { goBack, redo } from './go-back.js';
 import { showChanges } from './show-changes.js';
 
@@ -63,6 +64,20 @@ export const COMMANDS: BuiltInCommand[] = [
     run: publish,
   },
   { name: 'why', usage: '<text>', description: 'Show where the model saw a text', run: showWhy },
+  {
+    name: 'whatif',
+    usage: '<request> [parts]',
+    description: 'Send a request again without some parts',
+    givesWay: true,
+    run: whatIf,
+  },
+  {
+    name: 'bisect',
+    usage: '<request> <pattern>',
+    description: 'Find the lines that made the model do it',
+    givesWay: true,
+    run: bisect,
+  },
   { name: 'cache', description: 'Show the cache’s hits and breaks', run: showCache },
   { name: 'cost', description: 'Show what this session has cost', run: showCost },
   { name: 'tree', description: 'Show its subagents', run: showTree },
