@@ -1,10 +1,12 @@
-import { weighContent, weighEntry, weighHeader } from '../codecs/weights.js';
+import { editsByPart, editText, removesWhole } from '../codecs/edit-text.js';
+import type { RequestPart } from '../codecs/request-parts.js';
+import { weighContent, weighEntry, weighHeader, weighText } from '../codecs/weights.js';
 import { findPrice } from '../core/request/model-facts.js';
 import type { StepSetup } from '../core/turn/step-setup.js';
 import { CACHE_WRITE_FACTORS } from '../events/bill.js';
 import type { Price } from '../events/price.js';
 import { costInUsd, NO_USAGE, roundUsd, totalInputTokens } from '../events/usage.js';
-import { qualifiedModel, type Tokens } from '../events/vocabulary.js';
+import { type Edit, qualifiedModel, type Tokens } from '../events/vocabulary.js';
 import type { Ambient } from '../seams/ambient.js';
 import type { OriginalRequest } from './original.js';
 
@@ -39,6 +41,20 @@ export function measureOriginal({ plan, outcome }: OriginalRequest): RequestSize
   const usage = outcome?.data.usage ?? NO_USAGE;
   const outputWeight = outcome?.type === 'assistant/message' ? weighContent(outcome.data.content) : USUAL_OUTPUT_TOKENS;
   return { weight, inputTokens: totalInputTokens(usage) || weight, outputTokens: usage.output || outputWeight };
+}
+
+/** The size of the request once these edits are made. */
+export function measureEdited(size: RequestSize, parts: readonly RequestPart[], edits: readonly Edit[]): RequestSize {
+  const byPart = editsByPart(edits);
+  function growthOf({ id, reply = '', text, tokens }: RequestPart): number {
+    const ofPart = byPart.get(id) ?? [];
+    if (removesWhole(ofPart) || removesWhole(byPart.get(reply) ?? [])) return -tokens;
+    return ofPart.length === 0 ? 0 : weighText(editText(text, ofPart)) - weighText(text);
+  }
+
+  const growth = parts.reduce((sum, part) => sum + growthOf(part), 0);
+  const weight = Math.max(1, size.weight + growth);
+  return { ...size, weight, inputTokens: Math.ceil((size.inputTokens * weight) / size.weight) };
 }
 
 /** The rates for a request of this size. Some providers give them only in their list of models, which is free. */

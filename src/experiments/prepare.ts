@@ -6,12 +6,19 @@ import { findSession } from '../core/log/catalog.js';
 import { type ReadableLogs, withPluginCodecs } from '../core/log/plugin-codecs.js';
 import type { StepSetup } from '../core/turn/step-setup.js';
 import type { Price } from '../events/price.js';
-import type { Answer } from '../events/vocabulary.js';
+import type { Answer, Edit } from '../events/vocabulary.js';
 import { toAnswer } from '../projections/questions/experiment.js';
 import { listPluginCodecs } from '../seams/protocol.js';
 import type { Store } from '../seams/store.js';
 import type { SessionServices } from '../session/services.js';
-import { type Estimate, estimateProbes, findRates, measureOriginal, type RequestSize } from './estimate.js';
+import {
+  type Estimate,
+  estimateProbes,
+  findRates,
+  measureEdited,
+  measureOriginal,
+  type RequestSize,
+} from './estimate.js';
 import { type ModelChoice, ModelChooser } from './model-choice.js';
 import { type OriginalRequest, readOriginal } from './original.js';
 import { rebuiltSubject } from './rebuilt-subject.js';
@@ -48,7 +55,7 @@ export interface PreparedRequest {
   signal: AbortSignal;
   onOpen?(session: string): void;
   /** What so many probes are expected to cost. */
-  estimate(requests: number): Estimate;
+  estimate(requests: number, edits?: Edit[]): Estimate;
   /** Readies a model for side questions. Its header is that of a new session. */
   findTarget(choice: ModelChoice): Promise<Target>;
 }
@@ -114,7 +121,8 @@ async function prepare(
     target,
     signal,
     onOpen: options.onOpen,
-    estimate: (requests) => estimateProbes(target.setup, target.price, size, requests),
+    estimate: (requests, edits = []) =>
+      estimateProbes(target.setup, target.price, measureEdited(size, subject.parts, edits), requests),
     findTarget: async (choice) => withPrice(chooser.setUp(choice)),
   };
 }

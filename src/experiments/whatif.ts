@@ -59,7 +59,7 @@ export function whatIf(
 
   return withPreparedRequest(services, { session, n }, options, async (prepared) => {
     const edits = chooseEdits(prepared.parts, options);
-    const planned = { edits, estimate: prepared.estimate(samples), original: prepared.answer };
+    const planned = { edits, estimate: prepared.estimate(samples, edits), original: prepared.answer };
     options.onEstimate?.(planned.estimate);
     if (options.dryRun) return { session: null, ...planned, samples: [], usage: NO_USAGE };
 

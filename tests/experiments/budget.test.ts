@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
+import { totalInputTokens } from '../../src/events/usage.js';
 import { rig } from '../support/rig.js';
 
 const PRICE = { input: 100, output: 400, cacheRead: 10 };
@@ -27,7 +28,10 @@ test('the estimate comes before any request, and the later samples read the cach
   });
 
   expect(seen).toEqual(['estimate after 0', '0 answered of 0', '1 answered of 1']);
-  expect(estimate.uncachedUsd).toBeCloseTo(6 * it.usdEach, 9);
+  // The new description is shorter.
+  expect(estimate.uncachedUsd).toBeLessThan(6 * it.usdEach);
+  const unchanged = await it.runtime.whatif(it.session, 1, { samples: 6, dryRun: true });
+  expect(unchanged.estimate.uncachedUsd).toBeCloseTo(6 * it.usdEach, 9);
   expect(usage.cacheRead).toBeGreaterThan(4 * estimate.inputTokens);
   expect(usage.usd / estimate.usd).toBeCloseTo(1, 0);
 });
@@ -87,4 +91,20 @@ test.each(['max-cost', 'max-requests'])('--%s counts a request that was in fligh
   const expected = limit === 'max-cost' ? [2, 'max_cost', 3] : [1, 'max_requests', 2];
   expect([samples.length, stopped.code, it.probesSent()]).toEqual(expected);
   expect((await it.runtime.verify()).ok).toBe(true);
+});
+
+test('the estimate follows the edits, and says where the probes go', async () => {
+  const it = await rig();
+  const runtime = await it.boot();
+  const { session } = await runtime.run('Hello.', it.settings);
+  for (const edits of [
+    {},
+    { without: ['tool:bash', 'system:coding'] },
+    { replace: { user: 'Go on now. '.repeat(3000) } },
+  ]) {
+    const { estimate, usage } = await runtime.whatif(session, 1, { ...edits, samples: 1 });
+    const error = Math.abs(estimate.inputTokens / totalInputTokens(usage) - 1);
+    expect(error).toBeLessThan(0.1);
+    expect(estimate.baseUrl).toBe(it.model.baseUrl);
+  }
 });

@@ -83,10 +83,10 @@ test('the keyboard alone leaves a line out, and the answers stand beside the ori
   await text.fill('Nothing here.');
   await page.getByLabel('Answers').fill('1');
   await page.getByLabel('Model', { exact: true }).fill('compatible/other');
-  await page.getByLabel('Most requests').fill('a few');
+  await page.getByLabel('Request limit').fill('a few');
   await shows(region('Estimate'), /Wrong input: maxRequests/);
   expect(await start.isEnabled()).toBe(false);
-  await page.getByLabel('Most requests').fill('');
+  await page.getByLabel('Request limit').fill('');
   await shows(region('Estimate'), /Price unknown/);
   await start.click();
   await shows(region('In the experiment'), /1 of 1/);
@@ -106,7 +106,7 @@ test('a search stops at its budget, outlasts a reload, goes on, and leads to the
   await page.getByLabel('Pattern', { exact: true }).fill('rebase');
   await shows(page.locator('.launch'), /does not match the original answer/);
   await page.getByLabel('Pattern', { exact: true }).fill('push --force');
-  await page.getByLabel('Most requests').fill('6');
+  await page.getByLabel('Request limit').fill('6');
   await click('Start the search');
   await shows(region('Progress'), /6 of at most 6 requests[\s\S]*The limit of 6 requests is reached/);
 
@@ -114,7 +114,7 @@ test('a search stops at its budget, outlasts a reload, goes on, and leads to the
   it.gate.held = new Promise((resolve) => {
     release = resolve;
   });
-  await page.getByLabel('Most requests').fill('100');
+  await page.getByLabel('Request limit').fill('100');
   await click('Go on');
   await shows(region('Progress'), /Narrowing down: 7 of at most 100/);
   await page.reload();
@@ -152,7 +152,7 @@ test('an experiment of the command is listed, and goes on only at an address tha
   const { page, region, click } = await openApp(test, it, `/s/${it.session}/experiments`);
   await page.getByRole('link', { name: /Stopped.*1 answer, 0 as the original/ }).click();
   await shows(region('Changes'), /\+ Be careful\./);
-  await page.getByLabel('Most requests').fill('2');
+  await page.getByLabel('Request limit').fill('2');
   await click('Go on');
   await shows(region('Progress'), /To go on, name its address again/);
   expect(other.model.received).toHaveLength(1);

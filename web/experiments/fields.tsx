@@ -52,10 +52,10 @@ export function TermsFields({ terms, limits, onChange }: TermsProps) {
   });
   return (
     <>
-      <TextField label="Address (base URL)" {...field('baseUrl')} placeholder="As configured" inputMode="url" />
+      <TextField label="Address (base URL)" {...field('baseUrl')} placeholder="The usual one" inputMode="url" />
       <div className="pair">
-        <TextField label="Most dollars" {...field('maxCost')} inputMode="decimal" />
-        <TextField label="Most requests" {...field('maxRequests')} inputMode="numeric" />
+        <TextField label="Cost limit in $" {...field('maxCost')} inputMode="decimal" />
+        <TextField label="Request limit" {...field('maxRequests')} inputMode="numeric" />
       </div>
     </>
   );

@@ -21,6 +21,10 @@ export function describeEstimate({ model, requests, inputTokens, usd, uncachedUs
   return `${size}: about ${dollars(usd)}, or ${dollars(uncachedUsd)} with no cache hits.`;
 }
 
+/** The words before the size of a search. Its estimate is cut down to a limit that is lower than the usual size. */
+export const introduceSearch = ({ requests }: ShownEstimate, maxRequests: number | undefined): string =>
+  requests === maxRequests ? 'The limit allows' : 'A usual search takes';
+
 /** Names what an edit changes as `whatif` takes it, such as `14:3-5`. */
 export function selectorOf({ part, lines }: Edit): string {
   if (!lines) return part;

@@ -4,7 +4,7 @@ import { counted } from '../../../src/events/texts.js';
 import type { Plan } from '../../../src/frontends/open-sessions/experiments/plan.js';
 import type { Forecast } from '../../../src/frontends/open-sessions/experiments/runs.js';
 import { dollars } from '../../../src/frontends/views/describe.js';
-import { describeEstimate } from '../../../src/frontends/views/experiments.js';
+import { describeEstimate, introduceSearch } from '../../../src/frontends/views/experiments.js';
 import { formatCount } from '../../../src/frontends/views/layout.js';
 import { ErrorMessage } from '../../components/feedback.js';
 import { post } from '../../data/api.js';
@@ -43,25 +43,25 @@ export function useForecast(requestPath: string, plan: Plan): ForecastState {
 }
 
 /** Shows what a plan is expected to cost, and where it is sent. */
-export function EstimateBox({ forecast, isSearch }: { forecast: ForecastState; isSearch: boolean }) {
+export function EstimateBox({ forecast, plan }: { forecast: ForecastState; plan: Plan }) {
   const { value, error, isCurrent } = forecast;
   return (
     <section className="estimate" aria-label="Estimate" aria-live="polite" aria-busy={!isCurrent}>
       <ErrorMessage text={error} />
-      {value && <EstimateText estimate={value.estimate} isSearch={isSearch} />}
+      {value && <EstimateText estimate={value.estimate} plan={plan} />}
       {!value && !error && <p className="quiet">Working out the cost…</p>}
     </section>
   );
 }
 
-function EstimateText({ estimate, isSearch }: Pick<Forecast, 'estimate'> & { isSearch: boolean }) {
+function EstimateText({ estimate, plan }: Pick<Forecast, 'estimate'> & { plan: Plan }) {
   const { usd, uncachedUsd, requests, inputTokens, baseUrl, judge } = estimate;
   const size = `${counted(requests, 'request')} of about ${formatCount(inputTokens)} tokens`;
   return (
     <>
       <strong>{usd === null ? 'Price unknown' : `About ${dollars(usd)}`}</strong>
       {uncachedUsd !== null && uncachedUsd > (usd ?? 0) && <p>or {dollars(uncachedUsd)} with no cache hits</p>}
-      <p>{isSearch ? `A usual search takes ${size}.` : `${size}.`}</p>
+      <p>{plan.question.kind === 'bisect' ? `${introduceSearch(estimate, plan.maxRequests)} ${size}.` : `${size}.`}</p>
       <p>
         Sent to <code>{baseUrl}</code>
       </p>

@@ -55,7 +55,7 @@ export function Launch({ session, requestPath, question, choices, initialModel, 
         <ModelPicker choices={choices} value={model ?? forecast.value?.estimate.model ?? ''} onChange={changeModel} />
       )}
       <TermsFields terms={terms} limits={{ maxRequests: forecast.value?.maxRequests }} onChange={setTerms} />
-      <EstimateBox forecast={forecast} isSearch={isSearch} />
+      <EstimateBox forecast={forecast} plan={plan} />
       {forecast.value?.isInOriginal === false && (
         <p className="note">The pattern does not match the original answer. Is this the right request?</p>
       )}

@@ -45,12 +45,13 @@ export async function summarize(store: Store, record: ExperimentRecord, run?: Ru
   const { probes, sideQuestions: _sideQuestions, question: asked, result, ...facts } = record;
   const logged =
     record.kind === 'bisect' && Array.isArray(result?.causes) ? (result as unknown as Findings) : undefined;
+  const status = await readStatus(store, record, run);
   return {
     ...facts,
     question: question.safeParse({ ...asked, kind: record.kind }).data,
-    status: await readStatus(store, record, run),
+    status,
     answers: groupAnswers(probes[0]?.samples ?? []),
-    findings: logged ?? run?.findings,
+    findings: status === 'stopped' ? run?.findings : logged,
   };
 }
 

@@ -9,7 +9,7 @@ import {
 import type { BisectProgress } from '../../../../experiments/bisect/logged-search.js';
 import { describeStage, findingsLines } from '../../../views/bisect.js';
 import { describeCost } from '../../../views/describe.js';
-import { describeEstimate } from '../../../views/experiments.js';
+import { describeEstimate, introduceSearch } from '../../../views/experiments.js';
 import type { JsonFlag } from '../../arguments.js';
 import type { CommandDefinition } from '../../command.js';
 import { onInterrupt } from '../../interrupt.js';
@@ -39,7 +39,8 @@ async function findCauses(
   n: RequestNumber,
   { json, ...flags }: BisectOptions & JsonFlag,
 ): Promise<number> {
-  const options = { ...flags, signal: onInterrupt(), onEstimate: reportEstimate, onProgress: progressReporter() };
+  const onEstimate = (estimate: BisectEstimate) => reportEstimate(estimate, flags.maxRequests);
+  const options = { ...flags, signal: onInterrupt(), onEstimate, onProgress: progressReporter() };
   const result = await withRuntime({}, (runtime) => runtime.bisect(session, n, options).finally(eraseBar));
 
   if (json) printJson(result);
@@ -49,8 +50,8 @@ async function findCauses(
   return flags.dryRun || result.causes.length > 0 ? 0 : 1;
 }
 
-function reportEstimate({ judge, ...probes }: BisectEstimate): void {
-  report(`A usual search takes ${describeEstimate(probes)}`);
+function reportEstimate({ judge, ...probes }: BisectEstimate, maxRequests: number | undefined): void {
+  report(`${introduceSearch(probes, maxRequests)} ${describeEstimate(probes)}`);
   if (judge) report(`The judge adds up to ${describeEstimate(judge)}`);
 }
 
