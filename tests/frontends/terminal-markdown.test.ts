@@ -20,6 +20,11 @@ test.each([
     '````md\n```\n# a\n````\nb',
     '<dim>````md</>\n<cyan>```</>\n<cyan># a</>\n<dim>````</>\nb',
   ],
+  [
+    'code in a known language',
+    '> ```py\n> if a > 1: # b\n> ```',
+    '> <dim>```py</>\n> <cyan>if</> a > <yellow>1</>: <dim># b</>\n> <dim>```</>',
+  ],
   ['an unclosed fence', 'a\n```js\n**b**', 'a\n<dim>```js</>\n<cyan>**b**</>'],
   ['a fence in a quote', '> ```\n> a\n> ```\nb', '> <dim>```</>\n> <cyan>a</>\n> <dim>```</>\nb'],
   [
@@ -114,7 +119,7 @@ test('a reply has its styles while it streams and afterwards, and neither an ent
 
   ui.type(KEY.escape);
   await ui.shows(
-    /&#27;\]0;title&#7; \[link\]\(http:\/\/a\/&#27;\]8;;\\u001b\]8;;b\\u0007\).*unclosed …\n+ {2}Stopped/s,
+    /&#27;\]0;title&#7; \[link\]\(http:\/\/a\/&#27;\]8;;\\u001b\]8;;b\\u0007\).*unclosed \[stopped\]\n+ {2}Stopped/s,
   );
   expect(styles()).toEqual([true, CYAN]);
   for (const sequence of ['\x1b]', '\x07']) expect(ui.raw()).not.toContain(sequence);

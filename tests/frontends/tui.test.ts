@@ -25,9 +25,9 @@ test('a turn shows its calls, diffs and answer once, with the context, cache and
   const ui = await startUi({ ...it, env: { ...it.env, CI: 'true' } });
   await ui.send('Mend it.', /context \d\d% · cache 4\d% · \$0\.0\d+ · no sandbox · compatible\/scripted$/);
   await ui.shows(
-    /\n❯ Mend it\.\n\n {2}Hm\.\n\n● edit a\n {2}-old\n {2}\+new\n\n● bash seq 100\n( {2}\d\n){6} {2}… 94 more lines; \/output \d+ shows all\n\n {2}It is \*\*mended\*\*\.\n\n {2}1 file changed, \+1 −1\n\n❯\n/,
+    /\n❯ Mend it\.\n\n {2}Hm\.\n\n● edit a\n {2}1 -old\n {2}1 \+new\n\n● bash seq 100\n {2}… 94 earlier lines; Ctrl-O or \/output \d+ shows all\n( {2}\d+\n){6}\n {2}It is \*\*mended\*\*\.\n\n {2}1 file changed, \+1 −1\n\n❯\n/,
   );
-  await ui.send(ui.text().match(/\/output \d+/)[0], /\n {2}99\n {2}100\n/);
+  await ui.send(ui.text().match(/\/output \d+/)[0], /\n {2}1\n {2}2\n/);
   ui.type(KEY.ctrlD);
   expect(await ui.code).toBe(0);
   await ui.shows(/Go on with: verbatim --resume \w+$/);
@@ -43,8 +43,8 @@ test('an approval takes y or n, any other text only steers, and an answer that i
     calling('ask_user', { question: 'Which colour?', options: ['2', '4'] }),
   ]);
   const ui = await startUi(it, ['--ask', 'write']);
-  await ui.send('Go.', /asks for approval:\n {2}│ .*yes\n {2}│ \+fresh\n+Allow\?/);
-  await ui.send('y', /│ .*no\n.*\n+Allow\?/);
+  await ui.send('Go.', /asks for approval:\n {2}│ .*yes\n {2}│ 1 \+fresh\n[^❯]*Allow\?/);
+  await ui.send('y', /│ .*no\n[^❯]*Allow\?/);
   ui.type(`you should not${KEY.enter}`);
   await expect.poll(() => it.events('inbox/added')).toHaveLength(2);
   await ui.send('n', /Which colour\?\n {2}1\. 2\n {2}2\. 4\n+Type your answer/);
@@ -63,7 +63,7 @@ test('a reply streams, typing steers, and Esc cancels a reply and a command', as
   await ui.send('Go.', /So far\n. Writing/);
   await ui.send('Turn left', /queued: Turn left/);
   ui.type(KEY.escape);
-  await ui.shows(/So far …\n+ {2}Stopped\./);
+  await ui.shows(/So far \[stopped\]\n+ {2}Stopped\./);
   await ui.send('Go on.', /bash sleep/);
   await expectRunning(1);
   expect(JSON.stringify(it.messages())).toContain('Turn left');
@@ -258,7 +258,9 @@ test('control sequences from a model or a tool are shown, and not obeyed', async
   await ui.send('/why owned', /Shown in request/);
   ui.type('@owned');
   await ui.shows(/› a\\u001b/);
-  for (const sequence of ['\x1b]', '\x1b[?1049h', '\x9b', '\u202e', '\x07']) expect(ui.raw()).not.toContain(sequence);
+  for (const sequence of ['\x1b]', '\x1b[?1049h', '\x9b', '\u202e']) expect(ui.raw()).not.toContain(sequence);
+  // The one bell is the approval's.
+  expect(ui.raw().split('\x07')).toHaveLength(2);
 });
 
 test('without a terminal it prints its help, or says what to use', async () => {

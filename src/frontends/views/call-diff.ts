@@ -70,14 +70,18 @@ export function toCallDiff(file: Pick<ChangedFile, 'path' | 'status' | 'added' |
   return { path, status, added, removed, rows: rows.slice(0, MAX_ROWS), cutRows: Math.max(0, rows.length - MAX_ROWS) };
 }
 
-/** Lays a diff out for a terminal. A removed line has its old number, and any other its new one. */
-export function diffLinesFor({ rows, cutRows }: CallDiff): Line[] {
+/**
+ * Lays a diff out for a terminal. A removed line has its old number, and any other its new one. `code` has the text of
+ * the first rows, in styles of its own.
+ */
+export function diffLinesFor({ rows, cutRows }: CallDiff, code: Line[] = []): Line[] {
   const numberOf = ({ oldLine, newLine }: DiffRow) => String(newLine ?? oldLine ?? '');
   const width = Math.max(0, ...rows.map((row) => numberOf(row).length));
 
-  const lines = rows.map((row): Line => {
+  const lines = rows.map((row, index): Line => {
     const { sign, style } = ROW_MARKS[row.kind];
-    return [styled('dim', `${numberOf(row).padStart(width)} `), styled(style, `${sign}${row.text}`)];
+    const text = code[index] ?? styled(style, row.text);
+    return [styled('dim', `${numberOf(row).padStart(width)} `), styled(style, sign), text].flat();
   });
   return cutRows > 0 ? [...lines, styled('dim', `… ${counted(cutRows, 'more line')}`)] : lines;
 }

@@ -82,7 +82,8 @@ function childLine({ id, title, depth, status, activity }: WorkChild): Line {
   return [`${'  '.repeat(depth)}${id}  `, state, `  ${oneLine(title, MAX_WIDTH)}`, doing];
 }
 
-function todoLine({ text, status }: TodoItem): Line {
+/** One item of a todo list, for a terminal. */
+export function todoLine({ text, status }: TodoItem): Line {
   const line = `  ${TODO_MARKS[status]} ${oneLine(text, MAX_WIDTH)}`;
   return status === 'done' ? styled('dim', line) : line;
 }

@@ -6,6 +6,7 @@ import { styled, table } from '../../views/layout.js';
 import { treeLines } from '../../views/tree.js';
 import { unseenFileLines } from '../../views/unseen.js';
 import { whyLines } from '../../views/why.js';
+import { OUTPUT_KEYS } from '../output/output-keys.js';
 import { indentText } from '../output/transcript.js';
 import type { Display } from '../screen/display.js';
 import type { CommandInfo, CurrentSession } from '../session/current-session.js';
@@ -102,7 +103,7 @@ const EVENT_NUMBER = /^[1-9]\d{0,9}$/;
 const DIGITS_OR_NOTHING = /^\d*$/;
 
 async function showHelp({ display, current }: TerminalApp): Promise<void> {
-  const entries = [...(await current.commandOptions()), { label: '', hint: '' }, ...KEYS];
+  const entries = [...(await current.commandOptions()), { label: '', hint: '' }, ...KEYS, ...OUTPUT_KEYS];
   display.print(table(entries.map(({ label, hint }) => [styled('cyan', `  ${label}`), hint])));
 }
 

@@ -15,7 +15,8 @@ import {
 import { type Line, type Style, styled } from '../../views/layout.js';
 import { oneLine } from '../../views/text.js';
 import { editorWith } from '../input/editor.js';
-import { fold, indent } from '../output/transcript.js';
+import { fold } from '../output/folding.js';
+import { indent } from '../output/transcript.js';
 import type { Display } from '../screen/display.js';
 import type { CurrentSession } from '../session/current-session.js';
 

@@ -1,4 +1,5 @@
 import type { TerminalApp } from '../commands/commands.js';
+import { pressOutputKey } from '../output/output-keys.js';
 import { mentionAtCursor } from './completions.js';
 import type { InputHandlers } from './input.js';
 import type { KeyPress } from './keys.js';
@@ -21,6 +22,7 @@ export function createKeyHandler(app: TerminalApp): (press: KeyPress) => void {
   const handlers: InputHandlers = {
     onSubmit: (line) => submitLine(app, line),
     onUnusedKey(key) {
+      void pressOutputKey(app, key);
       if (key === 'ctrl-d') app.leave();
       if (key === 'escape') current.stop();
       if (key === 'ctrl-c') {

@@ -1,16 +1,13 @@
 import { messageOf } from '../../../events/errors.js';
 import { parseCommandLine } from '../../../session/command-line.js';
-import { typedAnswer } from '../../views/answers.js';
-import type { PendingQuestion } from '../../views/live.js';
-import { oneLine } from '../../views/text.js';
 import { COMMANDS, type TerminalApp } from '../commands/commands.js';
+import { answerQuestion } from '../output/answers.js';
 import { indentText } from '../output/transcript.js';
 import type { Display } from '../screen/display.js';
 import { editorText, editorWith } from './editor.js';
 
 /** A word such as `/etc/hosts` is no attempt at a command. */
 const COMMAND_LIKE = /^[\w.:-]+$/;
-const MAX_ANSWER_WIDTH = 200;
 
 /** Acts on a line that the user has sent. A line that fails goes back into the prompt, so that it is not lost. */
 export async function submitLine(app: TerminalApp, line: string): Promise<void> {
@@ -37,19 +34,8 @@ async function dispatchLine(app: TerminalApp, line: string): Promise<void> {
   // The answer to a question may begin with a slash, as a path does.
   if (name && question?.kind !== 'question') return runPluginCommand(app, line);
 
-  const answer = question && parseAnswer(question, line);
-  if (!answer) return sessions.sendMessage(current.id, line);
-
-  sessions.questions.answer(question.id, answer);
-  display.printNote(`Answered: ${oneLine(answer, MAX_ANSWER_WIDTH)}`);
-}
-
-/** An approval takes only its few answers. A question takes an option, an option's number, or any other text. */
-function parseAnswer({ kind, answers, options = [] }: PendingQuestion, line: string): string | undefined {
-  const text = line.trim();
-  if (kind === 'approval') return typedAnswer(text, answers);
-  if (options.includes(text)) return text;
-  return options[Number(text) - 1] ?? line;
+  const isAnswer = question && answerQuestion(app, question, line);
+  if (!isAnswer) await sessions.sendMessage(current.id, line);
 }
 
 /** A line that names no command is a prompt. But a name alone is more likely a slip, which should cost no request. */

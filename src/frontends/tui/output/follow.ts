@@ -1,16 +1,24 @@
+import { setTimeout } from 'node:timers/promises';
 import { Mutex } from 'async-mutex';
 import { messageOf } from '../../../events/errors.js';
 import type { OpenSessions } from '../../open-sessions/open-sessions.js';
-import { buildChat, type CallItem, type ChangesItem, type ChatItem } from '../../views/chat.js';
+import { endsLongTurn } from '../../views/attention.js';
+import { buildChat, type CallItem, type ChatItem, type ShellItem } from '../../views/chat.js';
 import { createLiveStore, currentActivity, type FeedUpdate, lastSeq } from '../../views/live.js';
+import { endsWithPlan } from '../../views/plan.js';
 import type { Display } from '../screen/display.js';
-import { itemLines, questionLines } from './transcript.js';
+import { TranscriptPrinter } from './printer.js';
 
 /** How many past events are shown of a session that is resumed. */
 const PAST_EVENTS = 200;
 const KEPT_EVENTS = 5000;
+/** After a stream has been drawn, the keyboard has the process to itself for this long. */
+const STREAM_PAUSE_MS = 50;
 
-const isRunningCall = (item: ChatItem): item is CallItem => item.kind === 'call' && !item.result;
+const isRunningCall = (item: ChatItem) => item.kind === 'call' && !item.result;
+
+/** Whether an update only extends a reply or an output, which changes neither the chat nor the totals. */
+const isOnlyStreaming = ({ events, presence, work }: FeedUpdate) => events.length === 0 && !presence && !work;
 
 /** Keeps the display up to date with one session. */
 export class SessionFollower {
@@ -18,19 +26,18 @@ export class SessionFollower {
   readonly #display: Display;
   readonly #id: string;
   readonly #stopped = new AbortController();
+  readonly #printer: TranscriptPrinter;
   readonly #live = createLiveStore(KEPT_EVENTS);
-  /** The items, questions and errors that are in the transcript. Each is printed only once. */
-  readonly #printed = new Set<string>();
   readonly #overviewMutex = new Mutex();
   #isOverviewStale = false;
-  /** The count of a turn's changes, while it is under way. */
-  #counting: Promise<void> | undefined;
-  #chat = buildChat([]);
+  /** The last event from before the session was shown. */
+  #pastSeq = 0;
 
   constructor(sessions: OpenSessions, display: Display, id: string) {
     this.#sessions = sessions;
     this.#display = display;
     this.#id = id;
+    this.#printer = new TranscriptPrinter(sessions, display, id, this.#stopped.signal);
   }
 
   /** Prints the end of the log, and resolves. Then it shows all that happens until `stop`. It prints its own errors. */
@@ -39,11 +46,11 @@ export class SessionFollower {
       const events = await this.#sessions.feed.events(this.#id, PAST_EVENTS);
       const hasEarlierEvents = (events[0]?.seq ?? 1) > 1;
       if (hasEarlierEvents) this.#display.printNote(`… "verbatim log ${this.#id}" has what came before.`);
-      this.#show({ events });
-      void this.#follow(lastSeq({ events }));
-      while (this.#counting) await this.#counting;
+      this.#pastSeq = lastSeq({ events });
+      await this.#show({ events });
+      void this.#follow();
     } catch (error) {
-      if (!this.#stopped.signal.aborted) this.#printError(messageOf(error));
+      this.#printer.printError(messageOf(error));
     }
   }
 
@@ -51,60 +58,59 @@ export class SessionFollower {
     this.#stopped.abort();
   }
 
-  async #follow(after: number): Promise<void> {
+  async #follow(): Promise<void> {
     const { signal } = this.#stopped;
     try {
-      for await (const update of this.#sessions.feed.follow(this.#id, after, signal)) {
+      for await (const update of this.#sessions.feed.follow(this.#id, this.#pastSeq, signal)) {
         if (signal.aborted) return;
-        this.#show(update);
+        await this.#show(update);
+        if (endsLongTurn(this.#live.getSnapshot().context.events, update.events)) this.#display.ringBell();
+        if (isOnlyStreaming(update)) await setTimeout(STREAM_PAUSE_MS);
       }
     } catch (error) {
-      if (!signal.aborted) this.#printError(messageOf(error));
+      this.#printer.printError(messageOf(error));
     }
   }
 
-  #show(update: FeedUpdate): void {
+  async #show(update: FeedUpdate): Promise<void> {
     this.#live.trigger.updated({ update });
     const live = this.#live.getSnapshot().context;
+    const { screen } = this.#display;
+    const streams = { activity: currentActivity(live), outputs: live.outputs };
+    if (isOnlyStreaming(update)) return screen.trigger.set({ change: streams });
 
-    // Most updates only extend the draft, which changes neither the chat nor the totals.
-    const isDraftOnly = update.events.length === 0 && !update.presence;
-    if (!isDraftOnly) this.#chat = buildChat(live.events);
-    this.#printFinishedItems();
-
-    const question = live.presence?.asks[0];
-    if (question) this.#printOnce(question.id, () => this.#display.print(questionLines(question, this.#id)));
-    if (live.presence?.fault) this.#printError(live.presence.fault);
-
-    const { items, waiting } = this.#chat;
-    const activity = currentActivity(live);
-    this.#display.screen.trigger.set({
-      change: { runningCalls: items.filter(isRunningCall), question, waitingInput: waiting, activity },
-    });
-    if (!isDraftOnly) this.#refreshOverview();
-  }
-
-  /** What follows a running call or a count of changes waits for it, so that the transcript keeps the order of the log. */
-  #printFinishedItems(): void {
-    for (const item of this.#chat.items) {
-      if (isRunningCall(item) || this.#counting) return;
-      this.#printOnce(item.key, () => {
-        if (item.kind === 'changes') this.#counting = this.#printTotal(item);
-        else this.#display.print(itemLines(item));
-      });
-    }
-  }
-
-  async #printTotal({ seq }: ChangesItem): Promise<void> {
-    const total = await this.#sessions.fileChanges.turnTotal(this.#id, seq).then(
-      ({ text }) => text,
-      (error) => `Files have changed, and could not be counted: ${messageOf(error)}`,
-    );
-    this.#counting = undefined;
+    const { items, waiting } = buildChat(live.events);
+    await this.#printer.printItems(this.#finishedItems(items));
     if (this.#stopped.signal.aborted) return;
 
-    if (total) this.#display.printNote(total);
-    this.#printFinishedItems();
+    const question = live.presence?.asks[0];
+    if (question) this.#printer.printQuestion(question);
+    if (live.presence?.fault) this.#printer.printError(live.presence.fault);
+
+    const change = {
+      ...streams,
+      question,
+      running: items.filter((item) => this.#isRunning(item)),
+      waitingInput: waiting,
+      endsWithPlan: endsWithPlan(live.events, items),
+      work: live.work,
+    };
+    screen.trigger.set({ change });
+    this.#refreshOverview();
+  }
+
+  /** What follows a running call waits for it, to keep the order of the log. Nothing waits for a command of the user's. */
+  #finishedItems(items: ChatItem[]): ChatItem[] {
+    const firstRunning = items.findIndex(isRunningCall);
+    return items.filter((item, index) => {
+      const isHeldBack = firstRunning >= 0 && index > firstRunning && item.kind !== 'shell';
+      return !isHeldBack && !this.#isRunning(item);
+    });
+  }
+
+  /** A command of the user's that had no result when the session was opened has been cut off. */
+  #isRunning(item: ChatItem): item is CallItem | ShellItem {
+    return item.kind === 'shell' ? !item.result && item.seq > this.#pastSeq : isRunningCall(item);
   }
 
   /** Reads the totals in the background. One read serves all the updates that arrived while it waited its turn. */
@@ -122,17 +128,7 @@ export class SessionFollower {
       const overview = await this.#sessions.overviews.read(this.#id);
       if (!signal.aborted) this.#display.screen.trigger.set({ change: { overview } });
     } catch (error) {
-      if (!signal.aborted) this.#printError(messageOf(error));
+      this.#printer.printError(messageOf(error));
     }
-  }
-
-  #printError(message: string): void {
-    this.#printOnce(message, () => this.#display.printError(message));
-  }
-
-  #printOnce(key: string, print: () => void): void {
-    if (this.#printed.has(key)) return;
-    this.#printed.add(key);
-    print();
   }
 }

@@ -1,11 +1,13 @@
 import { runInNewContext } from 'node:vm';
 import { Lexer, type MarkedToken, type Token, type Tokens } from 'marked';
+import { highlightCode } from '../../views/highlight.js';
 import { type Line, type Span, type Style, styled } from '../../views/layout.js';
 
 /** A longer reply is shown without styles, since a streaming reply is parsed again each time that it grows. */
 const MAX_PARSED_LENGTH = 50_000;
 /** The parser takes far more than linear time on some texts, so it is stopped after this long. */
 const PARSE_TIMEOUT_MS = 250;
+const KEPT_BLOCKS = 50;
 
 /** A pipe is a word of its own, because the parser removes the backslash before a pipe in a table. */
 const WORD = /[^\s|]+|\|/g;
@@ -24,7 +26,7 @@ interface Highlight {
 }
 
 /**
- * Shows Markdown as it was written, with headings and strong text in bold and code in colour. With `maxLength`, it
+ * Shows Markdown as it was written, with headings and strong text in bold and code highlighted. With `maxLength`, it
  * shows only that many characters from the end.
  *
  * The parser decides only where the styles go, and every character comes from the reply itself. So no word can be
@@ -68,15 +70,20 @@ function findHighlights(source: string): Highlight[] {
   if (source.length > MAX_PARSED_LENGTH) return [];
   if (unparsable && source.startsWith(unparsable)) return [];
 
-  const parse = () => locateFragments(source, toFragments(Lexer.lex(source)));
   try {
-    // The timeout of `vm` is the one way to interrupt synchronous code.
-    return runInNewContext('parse()', { parse }, { timeout: PARSE_TIMEOUT_MS });
+    // The highlighter has limits of its own, and must not be interrupted while it compiles a grammar.
+    const fragments = toFragments(withTimeout(() => Lexer.lex(source)));
+    return withTimeout(() => locateFragments(source, fragments));
   } catch {
     // The time ran out, or the reply is nested too deeply for the stack.
     unparsable = source;
     return [];
   }
+}
+
+/** The timeout of `vm` is the one way to interrupt synchronous code. */
+function withTimeout<T>(work: () => T): T {
+  return runInNewContext('work()', { work }, { timeout: PARSE_TIMEOUT_MS });
 }
 
 function toFragments(tokens: Token[]): Fragment[] {
@@ -102,15 +109,31 @@ function tokenFragments(token: MarkedToken): Fragment[] {
   }
 }
 
-function codeBlockFragments({ raw, text, codeBlockStyle }: Tokens.Code): Fragment[] {
-  const code: Fragment = { text, style: 'cyan' };
-  if (codeBlockStyle === 'indented') return [code];
+function codeBlockFragments({ raw, text, lang = '', codeBlockStyle }: Tokens.Code): Fragment[] {
+  const [language = ''] = lang.split(/\s/);
+  const code = codeFragments(text, language);
+  if (codeBlockStyle === 'indented') return code;
 
   const [openingFence = '', ...rest] = raw.split('\n');
   const codeLineCount = text ? text.split('\n').length : 0;
   // This is empty while the block is still open.
   const closingFence = rest.slice(codeLineCount).join('\n');
-  return [{ text: openingFence, style: 'dim' }, code, { text: closingFence, style: 'dim' }];
+  return [{ text: openingFence, style: 'dim' }, ...code, { text: closingFence, style: 'dim' }];
+}
+
+/** The latest blocks, so that a reply's finished ones are not highlighted again each time that it grows. */
+const highlighted = new Map<string, Fragment[]>();
+
+/** Code in which the highlighter finds nothing has one colour, which sets it apart from the text around it. */
+function codeFragments(code: string, language: string): Fragment[] {
+  const key = `${language}\n${code}`;
+  const spans = highlighted.get(key) ?? highlightCode(code, language).flat();
+
+  highlighted.delete(key);
+  highlighted.set(key, spans);
+  for (const oldKey of [...highlighted.keys()].slice(0, -KEPT_BLOCKS)) highlighted.delete(oldKey);
+
+  return spans.some(({ style }) => style) ? spans : [{ text: code, style: 'cyan' }];
 }
 
 /** The lexer gives no positions, so each line of each fragment is found again in the source, in order. */

@@ -1,31 +1,12 @@
 import { Box, Text } from 'ink';
-import { useEffect, useMemo, useState } from 'react';
-import { callTitle, partsText } from '../../../events/texts.js';
+import { memo, useEffect, useState } from 'react';
 import { answerChoices } from '../../views/answers.js';
-import type { CallItem } from '../../views/chat.js';
 import type { Activity, PendingQuestion } from '../../views/live.js';
-import { escapeControls, oneLine } from '../../views/text.js';
-import { splitIntoRows } from '../screen/rows.js';
-import type { Paint, ScreenState } from '../screen/screen-state.js';
-import { markdownLines } from './markdown.js';
-
-const MAX_CALLS = 4;
-const MAX_QUEUED = 2;
-const MAX_WIDTH = 200;
+import { awaitsPlanApproval, type Paint, type ScreenState } from '../screen/screen-state.js';
+import { inFlightRows, workRows } from './progress-rows.js';
 
 const SPINNER_FRAMES = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const SPINNER_FRAME_MS = 120;
-
-const ANSWER_HINTS: Record<PendingQuestion['kind'], string> = {
-  approval: 'Allow? y, s or n, and Enter: once, for this session, or no',
-  question: 'Type your answer, or a number.',
-};
-
-function answerHint({ kind, answers }: PendingQuestion): string {
-  if (!answers) return ANSWER_HINTS[kind];
-  const hints = answerChoices(answers).map(({ key, hint }) => `[${key}] ${hint}`);
-  return `Allow? ${hints.join(', ')}, and Enter`;
-}
 
 interface ProgressProps {
   state: ScreenState;
@@ -33,55 +14,52 @@ interface ProgressProps {
   paint: Paint;
 }
 
-/** Shows the work in flight, or how to answer the question that holds it up. */
-export function Progress(props: ProgressProps) {
-  const { question, activity } = props.state;
-  if (question) {
+/** Shows the work in flight, or how to answer the question that holds it up. A key press does not lay it out again. */
+export const Progress = memo(function Progress({ state, maxRows, paint }: ProgressProps) {
+  const { question, activity } = state;
+  if (question) return <AnswerHint question={question} />;
+
+  // The list of work leaves a third of the rows to what streams.
+  const work = workRows(state, Math.floor((maxRows * 2) / 3), paint);
+  return (
+    <Box flexDirection="column">
+      <Rows rows={inFlightRows(state, maxRows - work.length, paint)} />
+      {activity && <ActivityLine activity={activity} />}
+      {awaitsPlanApproval(state) && (
+        <Text color="yellow" wrap="truncate">
+          Ctrl-Y approves the plan and goes on. Or type what to change.
+        </Text>
+      )}
+      <Rows rows={work} />
+    </Box>
+  );
+});
+
+function AnswerHint({ question: { kind, answers } }: { question: PendingQuestion }) {
+  if (kind === 'question') {
     return (
-      <Text color="yellow" wrap={question.answers ? 'wrap' : 'truncate'}>
-        {answerHint(question)}
+      <Text color="yellow" wrap="truncate">
+        Type your answer, or a number.
       </Text>
     );
   }
 
-  return (
-    <Box flexDirection="column">
-      <WorkInFlight {...props} />
-      {activity && <ActivityLine activity={activity} />}
-    </Box>
-  );
+  const hints = answerChoices(answers).map(({ key, hint }) => `[${key}] ${hint}`);
+  return <Text color="yellow">Allow? {hints.join(', ')}, and Enter. After n you can say why.</Text>;
 }
 
-/** Shows the end of the streaming reply, or else the running calls, and then the queued messages. */
-function WorkInFlight({ state: { activity, runningCalls, waitingInput, size }, maxRows, paint }: ProgressProps) {
-  const { text = '', reasoning = '' } = activity?.draft ?? {};
-  const draftRows = useMemo(() => {
-    const maxLength = maxRows * size.columns;
-    const tail = text
-      ? paint(markdownLines(text, maxLength)).trim()
-      : escapeControls(reasoning.trim().slice(-maxLength));
-    return tail ? splitIntoRows(tail, size.columns) : undefined;
-  }, [text, reasoning, maxRows, size.columns, paint]);
-
-  const callRows = runningCalls.slice(0, Math.min(MAX_CALLS, maxRows)).map(latestCallTitle);
-  const queuedRows = waitingInput
-    .slice(-MAX_QUEUED)
-    .map(({ content }) => `queued: ${oneLine(partsText(content), MAX_WIDTH)}`);
-  const rows = [...(draftRows ?? callRows), ...queuedRows].slice(-maxRows);
-
+function Rows({ rows }: { rows: string[] }) {
   return (
     <Box paddingLeft={2} flexDirection="column">
       {rows.map((row, position) => (
         // biome-ignore lint/suspicious/noArrayIndexKey: a row is a place on the screen, and holds no state.
-        <Text key={position} dimColor={!text} wrap="truncate">
+        <Text key={position} wrap="truncate">
           {row || ' '}
         </Text>
       ))}
     </Box>
   );
 }
-
-const latestCallTitle = ({ call, inner }: CallItem) => oneLine(callTitle(inner?.at(-1)?.call ?? call), MAX_WIDTH);
 
 function ActivityLine({ activity }: { activity: Activity }) {
   return (

@@ -1,36 +1,57 @@
-import type { Call } from '../../../events/content.js';
-import { callTitle, counted, partsText } from '../../../events/texts.js';
-import type { CallItem, ChangesItem, ChatItem, InputItem, NoticeItem } from '../../views/chat.js';
-import { callDiff } from '../../views/edits.js';
+import { callTitle, partsText } from '../../../events/texts.js';
+import { describeSaving } from '../../views/answers.js';
+import type { CallDiff } from '../../views/call-diff.js';
+import {
+  type CallItem,
+  type ChangesItem,
+  type ChatItem,
+  type InputItem,
+  type NoticeItem,
+  type ReplyItem,
+  type ShellItem,
+  wasStopped,
+} from '../../views/chat.js';
 import { type Line, type Span, type Style, styled } from '../../views/layout.js';
 import type { PendingQuestion } from '../../views/live.js';
 import { oneLine } from '../../views/text.js';
+import { outputLines } from './command-output.js';
+import { editLines } from './diffs.js';
+import type { Folder } from './folding.js';
 import { markdownLines } from './markdown.js';
 
+/** An item that can be laid out as it is. */
+export type PrintedItem = Exclude<ChatItem, ChangesItem>;
+
+/** What the store knows of a call, beyond its events. */
+export interface CallDetails {
+  diffs: CallDiff[];
+  /** The output from before it was cut for the model. */
+  output?: string;
+}
+
 /** How many lines are shown before the rest is folded away. */
-const MAX_LINES = { output: 6, diff: 40, innerCalls: 8, reasoning: 3 };
+const MAX_LINES = { output: 6, ownOutput: 20, diff: 40, innerCalls: 8, reasoning: 3 };
 /** How many characters are shown of a line. */
 const MAX_WIDTH = { output: 400, callTitle: 160, justification: 300 };
 
 const NOTICE_STYLES: Record<NoticeItem['kind'], Style> = { notice: 'dim', warning: 'yellow', error: 'red' };
-const DIFF_STYLES: Record<string, Style> = { '+': 'green', '-': 'red' };
 
 /**
  * Lays out a finished item for the transcript. Text from a model or a tool is always indented, so that it cannot pass
  * for a line of the UI.
  */
-export function itemLines(item: Exclude<ChatItem, ChangesItem>): Line[] {
+export function itemLines(item: PrintedItem, folder: Folder, details: CallDetails): Line[] {
   switch (item.kind) {
     case 'input':
-      return inputLines(item);
+      return inputLines(item, folder);
     case 'call':
-      return callLines(item);
+      return callLines(item, folder, details);
     case 'shell':
-      return [styled('bold', `! ${oneLine(item.command)}`)];
+      return shellLines(item, folder);
     case 'text':
-      return indent(markdownLines(item.text));
+      return indent(replyLines(item));
     case 'reasoning':
-      return indent(fold(clippedLines(item.text, 'dim'), MAX_LINES.reasoning));
+      return indent(folder.keepStart(reasoningLines(item, folder), MAX_LINES.reasoning));
     case 'notice':
     case 'warning':
     case 'error':
@@ -40,15 +61,17 @@ export function itemLines(item: Exclude<ChatItem, ChangesItem>): Line[] {
 
 /** Lays out a question in full, with the change that it is about. `shownSession` is the one that the user is in. */
 export function questionLines(question: PendingQuestion, shownSession: string): Line[] {
-  const { kind, session, text, call, justification, options = [] } = question;
+  const { kind, session, text, call, diff, justification, rule, options = [] } = question;
   const asker = session === shownSession ? 'The agent' : `Agent ${session}`;
-  const diff = call && diffLines(call);
+  const change = call && editLines(call, diff ? [diff] : []);
   const reason = justification ? [`  Its reason: ${oneLine(justification, MAX_WIDTH.justification)}`] : [];
+  const saving = rule ? splitLines(describeSaving(rule)).map((line) => styled('dim', line)) : [];
 
   return [
     styled('yellow', `? ${asker} asks${kind === 'approval' ? ' for approval' : ''}:`),
-    ...indent([...splitLines(text), ...(diff ?? [])], '  │ '),
+    ...indent([...splitLines(text), ...(change ?? [])], '  │ '),
     ...reason,
+    ...indent(saving),
     ...options.map((option, index) => `  ${index + 1}. ${oneLine(option)}`),
   ];
 }
@@ -56,12 +79,26 @@ export function questionLines(question: PendingQuestion, shownSession: string): 
 /** Indents every line of a text that is shown in full. */
 export const indentText = (text: string): string => text.trimEnd().replace(/^/gm, '  ');
 
-function inputLines({ content, from }: InputItem): Line[] {
+export const indent = (lines: Line[], prefix = '  '): Line[] => lines.map((line) => [prefix, line].flat());
+
+function inputLines({ content, from }: InputItem, folder: Folder): Line[] {
   const lines = splitLines(partsText(content));
   if (!from) return lines.map((line, index) => [styled('cyan', index === 0 ? '❯ ' : '  '), styled('bold', line)]);
 
   const dimmed = lines.map((line) => styled('dim', line));
-  return [styled('cyan', `◆ From ${from}`), ...indent(fold(dimmed, MAX_LINES.output))];
+  return [styled('cyan', `◆ From ${from}`), ...indent(folder.keepStart(dimmed, MAX_LINES.output))];
+}
+
+function replyLines({ text, isStopped }: ReplyItem): Line[] {
+  const lines = markdownLines(text);
+  if (!isStopped) return lines;
+  return lines.with(-1, [lines.at(-1) ?? '', styled('yellow', ' [stopped]')].flat());
+}
+
+function reasoningLines({ text }: ReplyItem, folder: Folder): Line[] {
+  const width = folder.widthFor(text, MAX_WIDTH.output);
+  const clip = (line: string) => (line.length > width ? `${line.slice(0, width).toWellFormed()}…` : line);
+  return splitLines(text).map((line) => styled('dim', clip(line)));
 }
 
 function noticeLines({ kind, text }: NoticeItem): Line[] {
@@ -69,43 +106,40 @@ function noticeLines({ kind, text }: NoticeItem): Line[] {
   return splitLines(text).map((line, index) => styled(NOTICE_STYLES[kind], `${index === 0 ? mark : ' '} ${line}`));
 }
 
-function callLines(item: CallItem): Line[] {
-  const innerTitles = (item.inner ?? []).map(callTitleLine);
-  return [callTitleLine(item), ...indent(fold(innerTitles, MAX_LINES.innerCalls)), ...indent(resultLines(item))];
+/** The user has asked to see this output, so more of it is shown than of the agent's, and it is not dimmed. */
+function shellLines({ command, result }: ShellItem, folder: Folder): Line[] {
+  const title = [styled('cyan', '! '), styled('bold', oneLine(command))];
+  if (!result) return [title, styled('dim', '  [cut off]')];
+
+  const output = outputLines(result.output, undefined, folder.widthFor(result.output, MAX_WIDTH.output));
+  const ending = result.isError ? [styled('red', `[${oneLine(result.ending)}]`)] : [];
+  return [title, ...indent([...folder.keepEnd(output, MAX_LINES.ownOutput), ...ending])];
 }
 
-function callTitleLine({ call, result }: CallItem): Line {
-  const mark = result?.data.outcome === 'ok' ? styled('green', '● ') : styled('red', '✗ ');
-  return [mark, styled('bold', oneLine(callTitle(call), MAX_WIDTH.callTitle))];
+function callLines(item: CallItem, folder: Folder, details: CallDetails): Line[] {
+  const innerTitles = folder.keepStart((item.inner ?? []).map(callTitleLine), MAX_LINES.innerCalls);
+  return [callTitleLine(item), ...indent([...innerTitles, ...resultLines(item, folder, details)])];
 }
 
-/** An edit that succeeded shows its diff. Any other call shows its output. */
-function resultLines({ call, result }: CallItem): Line[] {
+function callTitleLine(item: CallItem): Line {
+  return [callMark(item), styled('bold', oneLine(callTitle(item.call), MAX_WIDTH.callTitle))];
+}
+
+function callMark(item: CallItem): Span {
+  if (item.result?.data.outcome === 'ok') return styled('green', '● ');
+  return wasStopped(item) ? styled('yellow', '■ ') : styled('red', '✗ ');
+}
+
+/** An edit that succeeded shows its diff. Any other call shows the end of its output, where an error would be. */
+function resultLines(item: CallItem, folder: Folder, details: CallDetails): Line[] {
+  const { call, result } = item;
   const isOk = result?.data.outcome === 'ok';
-  const diff = isOk ? diffLines(call) : undefined;
-  if (diff) return fold(diff, MAX_LINES.diff);
+  const diff = isOk ? editLines(call, details.diffs) : undefined;
+  if (diff) return folder.keepStart(diff, MAX_LINES.diff);
 
-  const output = clippedLines(partsText(result?.data.content ?? []), isOk ? 'dim' : 'red');
-  const advice = `${result?.data.whole ? ', of a cut output' : ''}; /output ${result?.seq} shows all`;
-  return fold(output, MAX_LINES.output, advice);
-}
-
-function diffLines(call: Call): Line[] | undefined {
-  return callDiff(call)?.map((line) => styled(DIFF_STYLES[line.charAt(0)] ?? 'dim', line));
+  const text = details.output ?? partsText(result?.data.content ?? []);
+  const output = outputLines(text, isOk || wasStopped(item) ? 'dim' : 'red', folder.widthFor(text, MAX_WIDTH.output));
+  return folder.keepEnd(output, MAX_LINES.output, `Ctrl-O or /output ${result?.seq}`);
 }
 
 const splitLines = (text: string) => text.trimEnd().split(/\r?\n/);
-
-function clippedLines(text: string, style: Style): Span[] {
-  const clip = (line: string) => `${line.slice(0, MAX_WIDTH.output).toWellFormed()}…`;
-  return splitLines(text).map((line) => styled(style, line.length > MAX_WIDTH.output ? clip(line) : line));
-}
-
-/** Keeps the first `limit` lines and counts the others. A single line more is shown, as the count would take as much. */
-export function fold(lines: Line[], limit: number, advice = ''): Line[] {
-  const hidden = lines.length - limit;
-  if (hidden <= 1) return lines;
-  return [...lines.slice(0, limit), styled('dim', `… ${counted(hidden, 'more line')}${advice}`)];
-}
-
-export const indent = (lines: Line[], prefix = '  '): Line[] => lines.map((line) => [prefix, line].flat());

@@ -12,9 +12,18 @@ const MAX_WRAPPED_LENGTH = 100_000;
 const MIN_WRAP_COLUMNS = 20;
 const WRAP_MARGIN = 3;
 
+/** How many folded paragraphs can still be unfolded. */
+const MAX_FOLDS = 100;
+/** Ink's default of 30 would hold a key's echo back for up to 33 ms. Streams are paced before they reach Ink. */
+const MAX_FRAMES_PER_SECOND = 200;
+
+const BELL = '\x07';
 const CLEAR_SCREEN = '\x1b[H\x1b[J';
 const INDENT_AND_TEXT = /^( {0,8})(.+)$/gm;
 const LINE_BREAK_WITH_SPACES = / *\n ?/g;
+
+/** Gives the whole of a paragraph that was printed in part. */
+type Unfold = () => Promise<Line[]>;
 
 /** The terminal: a transcript that is printed once and scrolls as usual, and below it the screen that Ink redraws. */
 export class Display {
@@ -25,6 +34,7 @@ export class Display {
   /** While Ink runs, this is Ink's own function, which writes above what Ink has drawn. */
   #write: (text: string) => unknown = writeDirectly;
   #recentLines: Line[] = [];
+  #folds: Unfold[] = [];
 
   constructor(paint: Paint) {
     this.#paint = paint;
@@ -32,7 +42,11 @@ export class Display {
       this.#write = useStdout().write;
       return <Screen inputStore={this.input} screenStore={this.screen} paint={paint} />;
     };
-    this.#ink = render(<Root />, { stdout: withEndlessRows(process.stdout), exitOnCtrlC: false });
+    this.#ink = render(<Root />, {
+      stdout: withEndlessRows(process.stdout),
+      exitOnCtrlC: false,
+      maxFps: MAX_FRAMES_PER_SECOND,
+    });
     process.stdout.on('resize', this.#onResize);
   }
 
@@ -41,6 +55,24 @@ export class Display {
     if (lines.length === 0) return;
     this.#recentLines = [...this.#recentLines, '', ...lines].slice(-RECENT_LINES);
     this.#write(this.#format(['', ...lines]));
+  }
+
+  /** Adds a paragraph of which a part is folded away. */
+  printFolded(lines: Line[], unfold: Unfold): void {
+    this.print(lines);
+    this.#folds = [...this.#folds, unfold].slice(-MAX_FOLDS);
+  }
+
+  /** Prints the latest paragraph that is still folded again, in full. A terminal's scrollback cannot be changed. */
+  async unfoldLatest(): Promise<void> {
+    const unfold = this.#folds.pop();
+    if (unfold) this.print(await unfold());
+    else this.printNote('Nothing is folded.');
+  }
+
+  /** Calls a user who may be looking elsewhere. The terminal's settings decide how. */
+  ringBell(): void {
+    writeDirectly(BELL);
   }
 
   /** Adds a quiet remark of the UI to the transcript. */

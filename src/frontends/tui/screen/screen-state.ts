@@ -1,8 +1,9 @@
 import { createStore } from '@xstate/store';
 import type { Overview } from '../../open-sessions/overview.js';
-import type { CallItem, InputItem } from '../../views/chat.js';
+import type { CallItem, InputItem, ShellItem } from '../../views/chat.js';
 import type { Line } from '../../views/layout.js';
-import type { Activity, PendingQuestion } from '../../views/live.js';
+import type { Activity, Outputs, PendingQuestion } from '../../views/live.js';
+import type { Work } from '../../views/work.js';
 
 /** Turns lines into the text for this terminal, with colours if it has them. */
 export type Paint = (lines: Line[]) => string;
@@ -17,9 +18,15 @@ export interface Size {
 export interface ScreenState {
   size: Size;
   activity?: Activity;
-  runningCalls: CallItem[];
+  /** The agent's calls and the user's commands that have no result yet. */
+  running: (CallItem | ShellItem)[];
+  outputs?: Outputs;
   waitingInput: InputItem[];
   question?: PendingQuestion;
+  /** Whether the conversation ends with a reply that would be the plan, if the session is in plan mode. */
+  endsWithPlan?: boolean;
+  work?: Work;
+  isWorkListHidden?: boolean;
   overview?: Overview;
 }
 
@@ -35,9 +42,14 @@ export const terminalSize = (): Size => ({
   rows: process.stdout.rows || DEFAULT_SIZE.rows,
 });
 
+/** Whether the agent has ended with a plan, which the user can approve. */
+export function awaitsPlanApproval({ endsWithPlan, overview, activity }: ScreenState): boolean {
+  return Boolean(endsWithPlan && overview?.settings?.plan && !activity);
+}
+
 /** Creates the store of the screen's state, with no session in it yet. */
 export function createScreenStore() {
-  const context: ScreenState = { size: terminalSize(), runningCalls: [], waitingInput: [] };
+  const context: ScreenState = { size: terminalSize(), running: [], waitingInput: [] };
   return createStore({
     context,
     on: { set: (state, { change }: { change: Partial<ScreenState> }): ScreenState => ({ ...state, ...change }) },
