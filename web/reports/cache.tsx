@@ -26,10 +26,11 @@ export function Cache({ session: { apiPath, href }, overview }: { session: LiveS
     <Loaded from={resource}>
       {(report) =>
         report.requests.length === 0 ? (
-          <Empty title="No request yet">Each one will be a bar here, with what it cost.</Empty>
+          <Empty title="No request of its own yet">Each one will be a bar here, with what it cost.</Empty>
         ) : (
           <div className="page">
             {overview && <Totals overview={overview} />}
+            <Inherited firstRequest={report.requests[0]?.n} />
             <CacheChart report={report} href={href} />
             {report.hourCache && <p>{describeHourCache(report.hourCache)}</p>}
             <BreakList breaks={report.breaks} href={href} />
@@ -37,6 +38,17 @@ export function Cache({ session: { apiPath, href }, overview }: { session: LiveS
         )
       }
     </Loaded>
+  );
+}
+
+/** A fork numbers its requests on from its origin's. */
+function Inherited({ firstRequest = 1 }: { firstRequest?: number }) {
+  if (firstRequest === 1) return null;
+  return (
+    <p className="quiet">
+      This fork inherits {counted(firstRequest - 1, 'request')}. What is inherited counts for its origin, and is left
+      out here.
+    </p>
   );
 }
 

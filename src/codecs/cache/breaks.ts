@@ -22,6 +22,8 @@ export interface ComparedStep {
   sent: Tag;
   /** What the log says changed since the step before. */
   change: PromptChange | undefined;
+  /** The compaction whose summary this step wrote, if a later event shows that it was no ordinary step. */
+  compaction?: Tag;
   pauseMinutes: number;
   /** The tokens that the step would have found in the cache if it had only grown. */
   expectedTokens: number;
@@ -88,13 +90,17 @@ function explain(step: ComparedStep, hasMissed: boolean, isReported: boolean): P
   const isHarmless = step.change?.cause === 'config' && isReported && !hasMissed;
   if (step.change && !isHarmless) return step.change;
 
-  const { lifetimeMinutes } = step.rules;
-  const hasSurelyExpired = step.pauseMinutes > (lifetimeMinutes ?? Infinity);
+  const hasSurelyExpired = step.pauseMinutes > (step.rules.lifetimeMinutes ?? Infinity);
   const isSureMiss = hasMissed && (isReported || hasSurelyExpired);
-  if (!isSureMiss) return undefined;
+  return isSureMiss ? explainMiss(step) : undefined;
+}
 
-  const mayHaveExpired = step.pauseMinutes > (lifetimeMinutes ?? LONG_PAUSE_MINUTES);
-  return { ...step.sent, position: null, cause: mayHaveExpired ? 'expired' : 'unexplained' };
+/** Explains the miss of a step that only grew. */
+function explainMiss({ pauseMinutes, rules, sent, compaction }: ComparedStep): PromptChange {
+  const mayHaveExpired = pauseMinutes > (rules.lifetimeMinutes ?? LONG_PAUSE_MINUTES);
+  if (mayHaveExpired) return { ...sent, position: null, cause: 'expired' };
+  if (compaction) return { ...compaction, position: null, cause: 'compaction' };
+  return { ...sent, position: null, cause: 'unexplained' };
 }
 
 /** What the lost tokens cost beyond a cache read. They were billed as a write where the provider bills those. */

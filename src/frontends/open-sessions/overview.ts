@@ -1,7 +1,7 @@
 import { figuresOfFold } from '../../archive/figures/fold-figures.js';
 import { SHORT_LOG_EVENTS } from '../../archive/figures/open-figures.js';
 import { FIGURES_VERSION, FigureWriter } from '../../archive/figures/writer.js';
-import { readOwnSpending } from '../../archive/spending.js';
+import { readCosts, readOwnSpending } from '../../archive/spending.js';
 import { type IndexedSession, indexedSession, indexedSessions } from '../../core/log/catalog.js';
 import { type FoldedLog, foldLog, readPages } from '../../core/log/read-log.js';
 import { parseRecord } from '../../events/record.js';
@@ -80,7 +80,7 @@ export class Overviews {
       contextTokens: end.contextTokens,
       contextWindow: end.contextWindow,
       agents: descendants.length,
-      totalUsd: descendants.map(({ spent }) => spent.usd).reduce(addUsd, usage.usd),
+      totalUsd: addUsd(usage.usd, await this.#costOf(descendants)),
     };
   }
 
@@ -110,6 +110,14 @@ export class Overviews {
     const { store } = this.#services;
     const { spending, end } = await readOwnSpending(store, session, this.#prices);
     return { spending, end, settings: end.configured ? await readSettings(store, session, end.configured) : undefined };
+  }
+
+  /** The index has a sum too, but that knows only the logged prices, and counts an unknown one as nothing. */
+  async #costOf(sessions: IndexedSession[]): Promise<number | null> {
+    if (sessions.length === 0) return 0;
+    const { store } = this.#services;
+    const { total } = await readCosts(store, store, this.#prices, { sessions: sessions.map(({ id }) => id) });
+    return total.usd;
   }
 
   async #findDescendants(session: string, root: string | undefined) {

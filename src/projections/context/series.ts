@@ -48,7 +48,7 @@ export class SeriesReader {
 
   constructor(session: string, prices: Prices) {
     this.#session = session;
-    this.#cache = new CacheReader(prices);
+    this.#cache = new CacheReader(prices, session);
     this.profile = new ContextReader(session, { prices, onCharged: (...charged) => this.#addPoint(...charged) });
   }
 

@@ -3,6 +3,7 @@ import { CacheModel, cacheRules, minutesBetween, type Prompt } from '../../codec
 import { type HourCache, HourCacheTally } from '../../codecs/cache/hour-cache.js';
 import { findChange, type HistoryEdit } from '../../codecs/cache/prompt-change.js';
 import { UnitReader } from '../../codecs/units.js';
+import { callsOf, textOf } from '../../events/content.js';
 import { billedPrice, type Prices, totalInputTokens } from '../../events/usage.js';
 import { type Event, type EventOf, routeKey } from '../../events/vocabulary.js';
 import { planRequest } from '../selectors/request-plan.js';
@@ -36,6 +37,7 @@ interface OpenRequest {
 /** Folds a log into a cache report, by setting each answered step beside the one before it. */
 export class CacheReader {
   readonly #prices: Prices;
+  readonly #session: string | undefined;
   readonly #units = new UnitReader();
   readonly #model = new CacheModel();
   readonly #uses: CacheUse[] = [];
@@ -48,15 +50,21 @@ export class CacheReader {
   readonly #hourRoutes = new Set<string>();
   readonly #hourTally = new HourCacheTally();
   #previousStep: { prompt: Prompt; tokens: number } | undefined;
+  #lastReply: EventOf<'assistant/message'> | undefined;
   #editsSinceStep: HistoryEdit[] = [];
 
-  constructor(prices: Prices) {
+  /** With a `session`, the report leaves out the requests that it inherits. */
+  constructor(prices: Prices, session?: string) {
     this.#prices = prices;
+    this.#session = session;
   }
 
   visit(event: Event, state: State): void {
     switch (event.type) {
       case 'history/compacted':
+        this.#noteSummaryStep(event);
+        this.#editsSinceStep.push(event);
+        break;
       case 'history/withheld':
         this.#editsSinceStep.push(event);
         break;
@@ -91,10 +99,26 @@ export class CacheReader {
     return compared && findBreak(compared.step, this.#reportingRoutes.has(compared.route));
   }
 
+  #isReported({ session }: Event): boolean {
+    return this.#session === undefined || session === this.#session;
+  }
+
+  /**
+   * Codex logs its request for a summary like any step. That request has no tools, and so misses the cache. It shows
+   * only in that the summary ends with its reply, which is empty if Codex has logged none.
+   */
+  #noteSummaryStep({ seq, source, data }: EventOf<'history/compacted'>): void {
+    if (data.request !== undefined || !this.#lastReply) return;
+    const { request, content } = this.#lastReply.data;
+    const isSummary = callsOf(content).length === 0 && textOf(data.content).trim().endsWith(textOf(content).trim());
+    const step = this.#steps.get(request)?.step;
+    if (step && isSummary) step.compaction = { seq, source };
+  }
+
   #openRequest(sent: EventOf<'request/sent'>, state: State): void {
     const { n, purpose } = sent.data;
     const use: CacheUse = { n, purpose, inputTokens: null, predictedCached: 0, reportedCached: null };
-    this.#uses.push(use);
+    if (this.#isReported(sent)) this.#uses.push(use);
 
     const plan = planRequest(state, sent.data);
     if (!plan) return;
@@ -117,6 +141,7 @@ export class CacheReader {
       if (usage.cacheRead + usage.cacheWrite > 0) this.#reportingRoutes.add(routeKey(prompt.header.route));
     }
     if (outcome.type === 'request/failed') return;
+    this.#lastReply = outcome;
 
     const tokens = use.inputTokens || prompt.units.weight();
     use.predictedCached = Math.min(use.predictedCached, tokens);
@@ -125,7 +150,7 @@ export class CacheReader {
 
     const step = use.purpose === 'step' ? this.#addStep(request, outcome, tokens) : undefined;
     const price = billedPrice(outcome.data, this.#prices(prompt.header.route));
-    this.#hourTally.add(prompt, { ...outcome.data, price }, step);
+    if (this.#isReported(outcome)) this.#hourTally.add(prompt, { ...outcome.data, price }, step);
   }
 
   /** Says whether the provider keeps a prompt for an hour. */
@@ -151,7 +176,7 @@ export class CacheReader {
       usage: reply.data.usage,
       price: billedPrice(reply.data, this.#prices(prompt.header.route)),
     };
-    if (step) this.#steps.set(use.n, { route: routeKey(prompt.header.route), step });
+    if (step && this.#isReported(sent)) this.#steps.set(use.n, { route: routeKey(prompt.header.route), step });
     this.#previousStep = { prompt, tokens };
     this.#editsSinceStep = [];
     return step;

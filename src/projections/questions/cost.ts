@@ -14,7 +14,7 @@ import type { OutcomeEvent } from '../session/requests.js';
 import { emptyState, type State } from '../session/state.js';
 import { CacheReader, type CacheReport, type CacheUse } from './cache.js';
 
-/** The cache's report, with what each request cost. */
+/** The cache's report of a session's own requests, with what each cost. */
 export interface PricedReport extends CacheReport {
   requests: (CacheUse & { usd: number | null })[];
 }
@@ -40,7 +40,7 @@ export class CostReader {
   constructor(session: string, prices: Prices = () => undefined) {
     this.#session = session;
     this.#prices = prices;
-    this.#cache = new CacheReader(prices);
+    this.#cache = new CacheReader(prices, session);
   }
 
   visit(event: Event, state: State): void {
