@@ -156,7 +156,12 @@ const terminalUi: BuildOptions = {
 
 const webApp: BuildOptions = {
   ...forReact,
-  entryPoints: { app: 'web/main.tsx', index: 'web/index.html', icon: 'web/icon.svg' },
+  entryPoints: {
+    app: 'web/main.tsx',
+    'shared-page': 'web/usage/shared-page.tsx',
+    index: 'web/index.html',
+    icon: 'web/icon.svg',
+  },
   loader: { '.html': 'copy', '.svg': 'copy' },
   outdir: 'dist/web',
 };

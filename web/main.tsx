@@ -5,6 +5,7 @@ import './styles/shell.css';
 import './styles/chat.css';
 import './styles/trajectory.css';
 import './styles/reports.css';
+import './styles/usage.css';
 import './styles/servers.css';
 import './styles/files.css';
 import './styles/experiments.css';

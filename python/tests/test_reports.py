@@ -42,6 +42,14 @@ def test_the_reports_on_a_session(verbatim: Verbatim, model: ScriptedModel, sess
     assert [child["depth"] for child in shaped(verbatim.tree(session), shapes.Tree)["children"]] == [1]
 
 
+def test_the_context_as_a_page(verbatim: Verbatim, session: str, tmp_path: Path) -> None:
+    page = tmp_path / "context.html"
+    assert shaped(verbatim.context_html(page, session), shapes.ContextPage)["bytes"] == page.stat().st_size
+    assert f'"session":"{session}"' in page.read_text()
+    verbatim.context_html(page, time_zone="Asia/Tokyo", force=True)
+    assert '"timeZone":"Asia/Tokyo"' in page.read_text()
+
+
 def test_a_failed_check_and_an_empty_search_are_results(verbatim: Verbatim, env: dict[str, str], session: str) -> None:
     assert verbatim.why(session, "--help") == {"matches": []}
     assert verbatim.sessions(search="--help") == []

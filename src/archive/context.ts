@@ -3,8 +3,8 @@ import { foldLog } from '../core/log/read-log.js';
 import { hasErrorCode } from '../events/errors.js';
 import { type Prices, totalInputTokens } from '../events/usage.js';
 import { type Event, isOutcome } from '../events/vocabulary.js';
-import { type ContextProfile, type Grouping, ProfileBuilder } from '../projections/context/profile.js';
-import { ContextReader } from '../projections/context/reader.js';
+import { type ContextProfile, type Grouping, ProfileBuilder, type Project } from '../projections/context/profile.js';
+import { ContextReader, type SessionContext } from '../projections/context/reader.js';
 import { type ContextSeries, SeriesReader } from '../projections/context/series.js';
 import type { OutcomeEvent } from '../projections/session/requests.js';
 import type { State } from '../projections/session/state.js';
@@ -31,26 +31,36 @@ export interface ContextSources {
   prices: Prices;
 }
 
-/** Profiles the requests of some sessions or of a period. Only the logs that have a request in it are read. */
+/** Profiles the requests of some sessions or of a period. */
 export async function profileSessions(
-  { store, logs, prices }: ContextSources,
+  sources: ContextSources,
   filter: FigureFilter,
   by: Grouping,
 ): Promise<ContextReport> {
+  const builder = new ProfileBuilder(by);
+  const problems = await visitContexts(sources, filter, (context, project) => builder.add(context, project));
+  return { ...builder.profile, problems };
+}
+
+/** Reads the logs that have a request in the period, one at a time. It gives what is wrong with any of them. */
+export async function visitContexts(
+  { store, logs, prices }: ContextSources,
+  filter: FigureFilter,
+  visit: (context: SessionContext, project: Project) => void,
+): Promise<string[]> {
   const figures = await openFigures(store, logs, filter);
   const sessions = figures.sessions.map(({ session }) => session);
   const labels = await describeSessions(store, sessions, filter.since);
   const needsFullPaths = new Set([...labels.values()].map(({ project }) => project)).size > 1;
 
-  const builder = new ProfileBuilder(by);
   const problems: string[] = [];
   for (const session of sessions) {
     const chargedSeqs = new Set((await figures.requests(session)).map(({ seq }) => seq));
     const reader = new ContextReader(session, { prices, isCharged: ({ seq }) => chargedSeqs.has(seq) });
     problems.push(...(await foldAsFarAsPossible(logs, session, reader)));
-    builder.add(reader.context, { folder: labels.get(session)?.project ?? '', needsFullPaths });
+    visit(reader.context, { folder: labels.get(session)?.project ?? '', needsFullPaths });
   }
-  return { ...builder.profile, problems };
+  return problems;
 }
 
 /** Profiles one request, which may be one that a fork inherits. */

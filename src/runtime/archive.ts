@@ -4,6 +4,7 @@ import type { ContextReport } from '../archive/context.js';
 import { type Change, diffRequests } from '../archive/difference.js';
 import { exportSessions } from '../archive/export.js';
 import { forkSession } from '../archive/fork.js';
+import { Pictures } from '../archive/pictures/pictures.js';
 import { type RebuiltRequest, rebuildRequest } from '../archive/rebuild.js';
 import { type Removal, removeSession } from '../archive/remove.js';
 import { type Renamed, renameSession } from '../archive/rename.js';
@@ -35,7 +36,7 @@ import type { Ambient } from '../seams/ambient.js';
 import type { Projection } from '../seams/projection.js';
 import type { LogSource, Store } from '../seams/store.js';
 import { importWithPlugins, projectSession } from './archive-plugins.js';
-import { type ContextOptions, profileContext } from './context-method.js';
+import { type ContextHtmlOptions, type ContextOptions, drawContext, profileContext } from './context-method.js';
 import { type CostOptions, type PeriodOptions, sumCacheBreaks, sumCosts } from './spending-methods.js';
 
 /** What can be done with a store and no open session. A `session` is an id, a unique prefix of one, or `last`. */
@@ -66,6 +67,10 @@ export interface Archive {
   cost(session?: string, options?: CostOptions): Promise<Costs>;
   /** Says what the input of a request, a session with its descendants or the whole store was spent on. */
   context(session?: string, options?: ContextOptions): Promise<ContextReport>;
+  /** Draws a session's context, or with no session the usage of the whole store, as one HTML page to share. */
+  contextHtml(session?: string, options?: ContextHtmlOptions): Promise<{ html: string; problems: string[] }>;
+  /** @internal What the web app draws. */
+  pictures(): Pictures;
   /** Gives a session and its descendants, each with its status and its own usage. */
   tree(session: string): Promise<TreeReport>;
   /** Gives the state of a projection, or of the one with this name, that a plugin of this runtime adds. */
@@ -126,6 +131,8 @@ export function createArchive(store: () => Store, context: ArchiveContext = {}):
     cacheCauses: async (session, options = {}) => sumCacheBreaks(spending(), session, options),
     cost: async (session, options = {}) => sumCosts(spending(), session, options),
     context: async (session, options = {}) => profileContext(spending(), session, options),
+    contextHtml: async (session, options = {}) => drawContext(spending(), session, options),
+    pictures: () => new Pictures(spending()),
     tree: async (session) => readTree(store(), await find(session), prices),
     project: async (session, projection) => projectSession(openPlugins, store(), await find(session), projection),
     fork: async (session, { at } = {}) => ({ session: await forkSession(store(), ambient, await find(session), at) }),

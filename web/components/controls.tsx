@@ -15,8 +15,8 @@ interface Tab {
   isCurrent: boolean;
 }
 
-/** A row of links, one of which is the current page. */
-export function Tabs({ label, tabs }: { label: string; tabs: Tab[] }) {
+/** A row of links, one of which is the current page. The children follow them. */
+export function Tabs({ label, tabs, children }: { label: string; tabs: Tab[]; children?: ReactNode }) {
   return (
     <nav className="tabs" aria-label={label}>
       {tabs.map(({ name, href, isCurrent }) => (
@@ -24,6 +24,7 @@ export function Tabs({ label, tabs }: { label: string; tabs: Tab[] }) {
           {name}
         </Link>
       ))}
+      {children}
     </nav>
   );
 }

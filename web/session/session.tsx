@@ -13,6 +13,7 @@ import { Changes } from '../files/changes.js';
 import { Undo } from '../files/undo.js';
 import { AgentTree } from '../reports/agent-tree.js';
 import { Cache } from '../reports/cache.js';
+import { Context } from '../reports/context.js';
 import { Search } from '../reports/search.js';
 import { Trajectory, type TrajectoryAddress } from '../trajectory/trajectory.js';
 import { SessionActions } from './session-actions.js';
@@ -74,6 +75,7 @@ function ViewTabs({ session, current, agents }: { session: LiveSession; current:
     changes: 'Changes',
     trajectory: 'Trajectory',
     experiments: 'Experiments',
+    context: 'Context',
     cache: 'Cache and cost',
     tree: agents ? `Agents (${agents})` : 'Agents',
     search: 'Search',
@@ -104,6 +106,8 @@ function View({ session, overview, address }: ViewProps) {
       return <Trajectory session={session} address={address} />;
     case 'experiments':
       return <Experiments session={session} address={address} />;
+    case 'context':
+      return <Context session={session} />;
     case 'cache':
       return <Cache session={session} overview={overview} />;
     case 'tree':

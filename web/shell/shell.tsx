@@ -7,6 +7,7 @@ import { NewSession } from '../session/new-session.js';
 import { Session } from '../session/session.js';
 import { Plugins } from '../settings/plugins.js';
 import { Settings } from '../settings/settings.js';
+import { Usage } from '../usage/usage.js';
 import { Sidebar } from './sidebar.js';
 import { useShortcuts } from './use-shortcuts.js';
 
@@ -56,6 +57,7 @@ function Pages({ path }: { path: string }) {
     <ErrorBoundary key={pageKey}>
       <Switch>
         <Route path="/" component={NewSession} />
+        <Route path="/usage" component={Usage} />
         <Route path="/settings" component={Settings} />
         <Route path="/plugins" component={Plugins} />
         <Route<{ id: string }> path="/s/:id/:view?/:n?/:tab?">{(params) => <Session {...params} />}</Route>

@@ -43,6 +43,7 @@ export function Sidebar({ onNavigate }: { onNavigate(): void }) {
       />
       <SessionList search={search} onNavigate={onNavigate} />
       <footer>
+        <Link {...linkTo('/usage')}>Usage</Link>
         <Link {...linkTo('/plugins')}>Plugins</Link>
         <Link {...linkTo('/settings')}>Settings</Link>
         <ThemePicker />

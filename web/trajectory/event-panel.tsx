@@ -14,8 +14,9 @@ import { PlainText } from '../components/text.js';
 import { query, urlWithToken } from '../data/api.js';
 import type { LiveSession } from '../data/use-live-session.js';
 import { useResource } from '../data/use-resource.js';
+import { Compaction } from '../reports/compaction.js';
+import { WhyLink } from '../reports/why-link.js';
 
-const MAX_SEARCH_LENGTH = 100;
 /** An event with more texts than this shows fewer lines of each. */
 const FEW_TEXTS = 3;
 const SHOWN_LINES = { ofFewTexts: 40, ofManyTexts: 6, ofJson: 200 };
@@ -55,6 +56,7 @@ function EventDetails({ session, event }: EventProps) {
       <EventLinks session={session} event={event} />
       <div className="scroll">
         <EventTexts event={event} />
+        {event.type === 'history/compacted' && <Compaction session={session} event={event} />}
         <Images apiPath={session.apiPath} seq={seq} content={contentParts(event)} />
         <details className="tools">
           <summary>As it is logged</summary>
@@ -69,7 +71,7 @@ function EventLinks({ session, event }: EventProps) {
   const { apiPath, href } = session;
   const { seq } = event;
   const request = requestNumber(event);
-  const firstLine = searchableTexts(event)[0]?.text.trim().split('\n', 1)[0];
+  const firstText = searchableTexts(event).find(({ text }) => text.trim())?.text;
   const images = imagesOf(contentParts(event));
   const downloads = referencedBlobs(event).filter((ref) => !images.some(({ blob }) => blob === ref));
 
@@ -81,9 +83,7 @@ function EventLinks({ session, event }: EventProps) {
       {event.type === 'files/changed' && isOwn(event) && (
         <Link href={`${href}/changes${query({ from: seq - 1, to: seq })}`}>Show the diff</Link>
       )}
-      {firstLine && (
-        <Link href={`${href}/search${query({ text: firstLine.slice(0, MAX_SEARCH_LENGTH) })}`}>What led to this?</Link>
-      )}
+      <WhyLink href={href} text={firstText} />
       {downloads.map(({ sha256, bytes }) => (
         <a key={sha256} href={urlWithToken(`${apiPath}/events/${seq}/blobs/${sha256}`)} download={`event-${seq}.txt`}>
           All that was kept ({formatCount(bytes)} bytes)

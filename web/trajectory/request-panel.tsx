@@ -3,6 +3,7 @@ import type { RequestView } from '../../src/frontends/server/request-view.js';
 import { formatCount, percent } from '../../src/frontends/views/layout.js';
 import { ForkButton, Tabs } from '../components/controls.js';
 import { ExperimentLinks } from '../experiments/experiment-links.js';
+import { WhyLink } from '../reports/why-link.js';
 import { RequestContents } from './request-contents.js';
 import { Changes, Outcome, RawBytes, type RequestProps } from './request-tabs.js';
 
@@ -50,7 +51,9 @@ export function RequestPanel({ session, request, tab }: RequestProps & { tab?: s
           Fork before this
         </ForkButton>
       </header>
-      <Tabs label="Request" tabs={tabs} />
+      <Tabs label="Request" tabs={tabs}>
+        <WhyLink href={session.href} />
+      </Tabs>
       <div className="scroll">
         <current.Body session={session} request={request} />
       </div>

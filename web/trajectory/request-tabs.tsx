@@ -1,9 +1,10 @@
 import { Link } from 'wouter';
+import type { Change } from '../../src/archive/difference.js';
 import { counted } from '../../src/events/texts.js';
+import type { RequestChanges } from '../../src/frontends/server/history-routes.js';
 import type { RequestView } from '../../src/frontends/server/request-view.js';
 import { describeBlock } from '../../src/frontends/views/describe.js';
 import { oneLine } from '../../src/frontends/views/text.js';
-import type { Archive } from '../../src/runtime/archive.js';
 import { Empty, Loaded } from '../components/feedback.js';
 import { SourceBadge, SourceSection } from '../components/source.js';
 import { Diff, Folded, PlainText } from '../components/text.js';
@@ -21,8 +22,6 @@ export interface RequestProps {
   session: LiveSession;
   request: RequestView;
 }
-
-type RequestDiff = Awaited<ReturnType<Archive['diff']>>;
 
 /** Shows the bytes of a request, with their hash and a link to download them. */
 export function RawBytes({ session: { apiPath, id }, request }: RequestProps) {
@@ -52,34 +51,37 @@ export function RawBytes({ session: { apiPath, id }, request }: RequestProps) {
   );
 }
 
-/** Shows how a request differs from the one before it. */
+/** Shows how a request differs from the last step that was answered before it. */
 export function Changes({ session: { apiPath, href }, request }: RequestProps) {
   const { n } = request.sent.data;
-  const resource = useResource<RequestDiff>(n > 1 ? `${apiPath}/requests/${n}/diff` : undefined);
-  if (n === 1) return <Empty title="This is the first request" />;
+  const resource = useResource<RequestChanges>(`${apiPath}/requests/${n}/diff`);
+  return <Loaded from={resource}>{(found) => <ChangeList found={found} n={n} href={href} />}</Loaded>;
+}
 
+function ChangeList({ found, n, href }: { found: RequestChanges; n: number; href: string }) {
+  if (found.from === null)
+    return <Empty title={n === 1 ? 'This is the first request' : 'No earlier step was answered'} />;
+
+  const { from, identical, changes } = found;
   return (
-    <Loaded from={resource}>
-      {({ identical, changes }) => (
-        <>
-          <p className="quiet">
-            {identical ? 'The same bytes as' : `${counted(changes.length, 'change')} from`} request {n - 1}.
-          </p>
-          {changes.slice(0, MAX_CHANGES).map((change) => (
-            <ChangeSection key={`${change.kind} ${change.seq} ${change.label}`} change={change} href={href} />
-          ))}
-          {changes.length > MAX_CHANGES && (
-            <p className="quiet">
-              <code>verbatim diff</code> shows the others.
-            </p>
-          )}
-        </>
+    <>
+      <p className="quiet">
+        {identical ? 'The same bytes as' : `${counted(changes.length, 'change')} from`} request {from}
+        {from < n - 1 && ', the last step that was answered'}.
+      </p>
+      {changes.slice(0, MAX_CHANGES).map((change) => (
+        <ChangeSection key={`${change.kind} ${change.seq} ${change.label}`} change={change} href={href} />
+      ))}
+      {changes.length > MAX_CHANGES && (
+        <p className="quiet">
+          <code>verbatim diff</code> shows the others.
+        </p>
       )}
-    </Loaded>
+    </>
   );
 }
 
-function ChangeSection({ change, href }: { change: RequestDiff['changes'][number]; href: string }) {
+function ChangeSection({ change, href }: { change: Change; href: string }) {
   const { kind, label, seq, source, diff } = change;
   return (
     <SourceSection source={source}>

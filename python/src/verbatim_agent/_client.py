@@ -192,6 +192,21 @@ class Verbatim:
         flags = {"by": by, "request": request, "since": when, "series": series}
         return cast(shapes.Context, self._json("context", flags, *_optional(session)))
 
+    def context_html(
+        self,
+        path: StrPath,
+        session: str | None = None,
+        *,
+        by: Literal["source", "tool", "file", "project"] | None = None,
+        since: datetime | str | None = None,
+        time_zone: str | None = None,
+        force: bool = False,
+    ) -> shapes.ContextPage:
+        """Writes a session's context, or else the usage of the whole store, as one HTML page to share."""
+        when = since.astimezone(UTC).isoformat() if isinstance(since, datetime) else since
+        flags = {"html": path, "by": by, "since": when, "time_zone": time_zone, "force": force}
+        return cast(shapes.ContextPage, self._json("context", flags, *_optional(session)))
+
     def tree(self, session: str) -> shapes.Tree:
         """A session and its descendants, each with its status and its own usage."""
         return cast(shapes.Tree, self._json("tree", {}, session))

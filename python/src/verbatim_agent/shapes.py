@@ -430,6 +430,14 @@ class _ContextSeries(TypedDict):
     compactions: list[_Compaction]
 
 
+class ContextPage(TypedDict):
+    """The page's sums are incomplete if there are `problems`."""
+
+    file: str
+    bytes: int
+    problems: list[str]
+
+
 class Context(TypedDict):
     """The rows add up to the total. The sums are incomplete if there are `problems`."""
 

@@ -8,6 +8,7 @@ import { completeFolder, expandHome } from './folders.js';
 import { parseBody, parseParams, pickedSettings } from './input.js';
 import { mcpRoutes } from './mcp-routes.js';
 import { sessionRoutes } from './session-routes.js';
+import { usageRoutes } from './usage-routes.js';
 
 const optionalText = z.string().optional();
 
@@ -34,6 +35,7 @@ export function apiRoutes(sessions: OpenSessions): Hono {
   routes.route('/', experimentRoutes(sessions));
   addQuestionRoutes(routes, sessions.questions);
   addSettingsRoutes(routes, sessions);
+  routes.route('/usage', usageRoutes(sessions.runtime));
   routes.route('/mcp', mcpRoutes(sessions));
   return routes;
 }

@@ -10,6 +10,7 @@ import type { Runtime } from '../../runtime/interface.js';
 import type { Feed } from '../open-sessions/feed.js';
 import type { OpenSessions } from '../open-sessions/open-sessions.js';
 import { fileRoutes } from './file-routes.js';
+import { historyRoutes } from './history-routes.js';
 import { parseBody, parseParams, pickedSettings, wholeNumber } from './input.js';
 import { toRequestView } from './request-view.js';
 
@@ -41,6 +42,7 @@ export function sessionRoutes(sessions: OpenSessions): SessionRoutes {
   addRequestRoutes(routes, sessions.runtime);
   addCommandRoutes(routes, sessions);
   routes.route('/', fileRoutes(sessions));
+  routes.route('/', historyRoutes(sessions.runtime));
   routes.get('/commands', async (context) => context.json(await sessions.listCommands(context.var.id)));
   return routes;
 }
@@ -116,11 +118,6 @@ function addRequestRoutes(routes: SessionRoutes, runtime: Runtime): void {
     const { n } = parseParams(context, { n: wholeNumber });
     const { body } = await runtime.request(context.var.id, n);
     return context.body(new Uint8Array(body), 200, { 'content-type': PLAIN_TEXT });
-  });
-
-  routes.get('/requests/:n/diff', async (context) => {
-    const { n } = parseParams(context, { n: wholeNumber });
-    return context.json(await runtime.diff(context.var.id, n - 1, n));
   });
 }
 

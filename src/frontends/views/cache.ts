@@ -84,7 +84,10 @@ export function describeHourCache({ isUsed, afterPauses, savedUsd, extraUsd, net
 }
 
 /** Says what happened at a break, and where in the request. */
-export function explainBreak({ cause, position, detail }: Break): { what: string; where: string } {
+export function explainBreak({ cause, position, detail }: Pick<Break, 'cause' | 'position' | 'detail'>): {
+  what: string;
+  where: string;
+} {
   const what = detail ? `${CAUSES[cause]} ${oneLine(detail)}` : CAUSES[cause];
   if (!position) return { what, where: '' };
 

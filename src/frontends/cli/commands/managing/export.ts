@@ -1,9 +1,8 @@
-import { realpath, stat, writeFile } from 'node:fs/promises';
-import { messageOf, systemCode, VerbatimError } from '../../../../events/errors.js';
-import { defaultStorePath } from '../../../../platform/home.js';
+import { VerbatimError } from '../../../../events/errors.js';
 import { choiceOption, JSON_FLAG, type JsonFlag, SESSION } from '../../arguments.js';
 import type { CommandDefinition } from '../../command.js';
 import { print, printJson } from '../../output/terminal.js';
+import { writeOutput } from '../../output/write-output.js';
 import { withArchive } from '../../with-archive.js';
 
 const FORMATS = ['jsonl', 'markdown'] as const;
@@ -38,35 +37,9 @@ function exportSession(session: string, flags: ExportFlags): Promise<number> {
       return 0;
     }
 
-    await writeExport(output, text, force);
+    await writeOutput(output, text, force);
     if (json) printJson({ file: output, format, bytes: Buffer.byteLength(text) });
     else print(`Wrote ${output}.`);
     return 0;
   });
-}
-
-async function writeExport(file: string, text: string, mayReplace: boolean): Promise<void> {
-  if (await isStoreFile(file)) throw new VerbatimError('usage', `Cannot write ${file}: it is the store.`);
-  try {
-    await writeFile(file, text, { mode: 0o600, flag: mayReplace ? 'w' : 'wx' });
-  } catch (error) {
-    const cause = systemCode(error) === 'EEXIST' ? 'it exists. Give --force to replace it.' : messageOf(error);
-    throw new VerbatimError('usage', `Cannot write ${file}: ${cause}`);
-  }
-}
-
-/** Says whether the path is one of the store's files, under any name. */
-async function isStoreFile(path: string): Promise<boolean> {
-  const identity = await fileIdentity(path);
-  if (identity === undefined) return false;
-
-  const storePath = defaultStorePath(process.env);
-  const store = await realpath(storePath).catch(() => storePath);
-  const storeIdentities = await Promise.all([store, `${store}-wal`, `${store}-shm`].map(fileIdentity));
-  return storeIdentities.includes(identity);
-}
-
-async function fileIdentity(path: string): Promise<string | undefined> {
-  const stats = await stat(path).catch(() => undefined);
-  return stats && `${stats.dev} ${stats.ino}`;
 }

@@ -1,11 +1,15 @@
+import { Option } from 'commander';
 import { GROUPINGS } from '../../../../projections/context/profile.js';
 import type { ContextOptions } from '../../../../runtime/context-method.js';
+import { resolveTimeZone } from '../../../../runtime/spending-methods.js';
 import { contextLines } from '../../../views/context.js';
+import { REVEALED } from '../../../views/shared-page.js';
 import { choiceOption, JSON_FLAG, type JsonFlag, parseRequestNumber, SESSION } from '../../arguments.js';
 import type { CommandDefinition } from '../../command.js';
 import { reportProblems } from '../../output/problems.js';
 import { printJson, show } from '../../output/terminal.js';
-import { parseSince, SINCE_HELP } from '../../since.js';
+import { writeOutput } from '../../output/write-output.js';
+import { parseSinceInZone, SINCE_HELP } from '../../since.js';
 import { withPricedArchive } from '../../with-archive.js';
 
 export const contextCommand: CommandDefinition = {
@@ -18,19 +22,44 @@ export const contextCommand: CommandDefinition = {
       .option(...JSON_FLAG)
       .addOption(choiceOption('--by <rows>', 'what the rows are (default: source)', GROUPINGS))
       .option('--request <n>', 'only this request of the session, or "last"', parseRequestNumber)
-      .option('--since <when>', SINCE_HELP, parseSince)
+      .option('--since <when>', SINCE_HELP, parseSinceInZone)
+      .option('--time-zone <name>', 'where days begin, such as Europe/Berlin or "local" (default: UTC)')
       .option('--series', "add the session's context over time")
-      .option('--all', 'show every row of a long table'),
+      .option('--all', 'show every row of a long table')
+      .addOption(new Option('--html <file>', 'write charts as one page to share').conflicts('request'))
+      .option('--force', 'replace that file if it exists'),
   action: showContext,
 };
 
-type ContextFlags = JsonFlag & ContextOptions & { all?: boolean };
+interface ContextFlags extends JsonFlag, Omit<ContextOptions, 'since'> {
+  since?: ReturnType<typeof parseSinceInZone>;
+  timeZone?: string;
+  all?: boolean;
+  html?: string;
+  force?: boolean;
+}
 
-function showContext(session: string | undefined, { json, all, ...options }: ContextFlags): Promise<number> {
+function showContext(session: string | undefined, flags: ContextFlags): Promise<number> {
+  const { json, all, html, by, request, series } = flags;
+  const timeZone = flags.timeZone && resolveTimeZone(flags.timeZone);
+  const since = flags.since?.(timeZone);
+
   return withPricedArchive(async (archive) => {
-    const report = await archive.context(session, options);
+    if (html !== undefined) {
+      const page = await archive.contextHtml(session, { by, since, timeZone });
+      await savePage(html, page, flags);
+      return reportProblems(page.problems);
+    }
+
+    const report = await archive.context(session, { by, request, since, series });
     if (json) printJson(report);
-    else show(contextLines(report, { since: options.since, showsAllRows: all }));
+    else show(contextLines(report, { since, showsAllRows: all }));
     return reportProblems(report.problems);
   });
+}
+
+async function savePage(file: string, page: { html: string; problems: string[] }, flags: ContextFlags): Promise<void> {
+  await writeOutput(file, page.html, flags.force ?? false);
+  if (flags.json) printJson({ file, bytes: Buffer.byteLength(page.html), problems: page.problems });
+  else show([`Wrote ${file}.`, REVEALED]);
 }

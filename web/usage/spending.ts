@@ -1,0 +1,61 @@
+import type { UsagePicture } from '../../src/archive/pictures/pictures.js';
+import { totalInputTokens } from '../../src/events/usage.js';
+import { oneLine } from '../../src/frontends/views/text.js';
+import { type Group, type Spending, sumBy } from '../../src/projections/selectors/cost-report.js';
+import { axisCount, cost, shortCount } from './amounts.js';
+import { isWithin } from './days.js';
+
+/** What one session spent on one model in one day. */
+export type UsageRow = UsagePicture['rows'][number] & { project: string };
+
+/** The members of a filter. `from` and `to` are the days that the chart is zoomed to. */
+export const FILTER_KEYS = ['from', 'to', 'day', 'project', 'model'] as const;
+
+/** The part of a period that the user has picked. */
+export type Filter = Partial<Record<(typeof FILTER_KEYS)[number], string>>;
+
+/** A filter, and the way to change some of its members. */
+export interface Filtering {
+  filter: Filter;
+  onFilter(change: Filter): void;
+}
+
+/** What the bars measure. */
+export interface Measure {
+  of(spending: Spending): number;
+  describe(spending: Spending): string;
+  forAxis(amount: number): string;
+}
+
+const allTokens = ({ usage }: Spending) => totalInputTokens(usage) + usage.output;
+
+/** Writes what something cost, as far as that is known. */
+export const costOf = ({ usage, knownUsd }: Spending): string => cost(usage.usd, knownUsd);
+
+export const MEASURES = {
+  cost: { of: ({ knownUsd }) => knownUsd, describe: costOf, forAxis: (usd) => `$${axisCount(usd)}` },
+  tokens: { of: allTokens, describe: (spending) => shortCount(allTokens(spending)), forAxis: axisCount },
+} satisfies Record<string, Measure>;
+
+const NO_PROJECT = '(no project)';
+
+/** Gives each row its project. */
+export const withProjects = ({ rows, sessions }: UsagePicture): UsageRow[] =>
+  rows.map((row) => ({ ...row, project: sessions[row.session]?.project || NO_PROJECT }));
+
+/** The rows that a filter lets through. */
+export function applyFilter(rows: UsageRow[], { from, to, day, project, model }: Filter): UsageRow[] {
+  const fits = (wanted: string | undefined, value: string) => wanted === undefined || wanted === value;
+  const isInSpan = (row: UsageRow) => !from || !to || isWithin(row.day, { from, to });
+  return rows.filter(
+    (row) => isInSpan(row) && fits(day, row.day) && fits(project, row.project) && fits(model, row.model),
+  );
+}
+
+/** Sums rows by one of their members, the largest first. */
+export function largestFirst(rows: UsageRow[], by: 'session' | 'project' | 'model', measure: Measure): Group[] {
+  return sumBy(rows, (row) => row[by]).sort((a, b) => measure.of(b) - measure.of(a) || allTokens(b) - allTokens(a));
+}
+
+/** The last part of a folder's path. */
+export const projectName = (folder: string): string => oneLine(folder.split(/[\\/]/).findLast(Boolean) ?? folder);
