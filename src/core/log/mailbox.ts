@@ -42,9 +42,8 @@ export async function collectMail(
     if (id.startsWith(CANCEL_ID_PREFIX) && !obeyCancel(log, id)) break;
     if (id.startsWith(RENAME_ID_PREFIX)) rename(log, body);
 
-    const isDone = isOrder(id) || log.state.inbox.delivered.has(id);
-    if (isDone) toDiscard.push(id);
-    else deliver(log, id, body);
+    if (isNewInput(log, id)) deliver(log, id, body);
+    else toDiscard.push(id);
   }
 
   if (toDiscard.length > 0) {
@@ -55,8 +54,10 @@ export async function collectMail(
   return waiting.length > toDiscard.length;
 }
 
-/** An order is obeyed, and never enters the inbox. */
-const isOrder = (id: string) => id.startsWith(CANCEL_ID_PREFIX) || id.startsWith(RENAME_ID_PREFIX);
+/** A cancel and a rename are obeyed, and never enter the inbox. */
+function isNewInput({ state }: LogWriter, id: string): boolean {
+  return !id.startsWith(CANCEL_ID_PREFIX) && !id.startsWith(RENAME_ID_PREFIX) && !state.inbox.delivered.has(id);
+}
 
 /** Obeys only the renames in the mailbox, for a writer that runs no agent. */
 export async function collectRenames(store: Store, log: LogWriter): Promise<void> {
