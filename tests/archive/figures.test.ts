@@ -150,3 +150,32 @@ test("a UI reads a long session's totals from the figures that it saved, and the
     expect(await live.read(session)).toMatchObject({ usage: total, wastedTokens });
   });
 });
+
+test("a long session's totals need only its bills, also in a fork and after another turn", async () => {
+  const STEPS = 130;
+  const it = await rig((_request, index) =>
+    index < STEPS ? calling('glob', { pattern: `${index}` }) : { text: 'Done.' },
+  );
+  const config = { models: { 'compatible/scripted': { price: { input: 1, output: 2 }, contextWindow: 90_000 } } };
+  const runtime = await it.boot({ config });
+  const { session } = await runtime.run('Go.', it.settings);
+  const { session: fork } = await runtime.fork(session);
+
+  await cold(it.store, async (_archive, store) => {
+    // Without a table of figures, nothing that one reader has found can reach another.
+    vi.spyOn(store.figures, 'outdated').mockResolvedValue([session, fork]);
+    const newOverviews = () => new Overviews({ store, configLoader: { defaults: config } });
+    const live = newOverviews();
+    const picked = vi.spyOn(store, 'readMatching');
+
+    for (const id of [session, fork, session, fork]) {
+      const totals = await live.totals(id);
+      const { wastedTokens, wastedUsd, isWasteEstimated, ...folded } = await newOverviews().read(id);
+      expect(totals).toEqual(folded);
+      await runtime.run('More.', { resume: id });
+    }
+    const types = picked.mock.settledResults.flatMap(({ value }) => value.map(({ type }) => type));
+    expect([types.includes('assistant/message'), types.includes('tool/result')]).toEqual([true, false]);
+    expect(await live.totals(session)).toMatchObject({ usage: { requests: STEPS + 3 }, contextWindow: 90_000 });
+  });
+});

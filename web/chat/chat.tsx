@@ -1,5 +1,5 @@
 import { useHistoryState } from 'wouter/use-browser-location';
-import type { Overview } from '../../src/frontends/open-sessions/overview.js';
+import type { Totals } from '../../src/frontends/open-sessions/overview.js';
 import type { Choices } from '../../src/frontends/preferences/preferences.js';
 import { ForkButton } from '../components/controls.js';
 import { ErrorMessage } from '../components/feedback.js';
@@ -13,7 +13,7 @@ import { Conversation } from './conversation.js';
 import { useFollowEnd } from './use-follow-end.js';
 
 /** The chat view of a session: the conversation, and the message box below it. */
-export function Chat({ session, overview }: { session: LiveSession; overview?: Overview }) {
+export function Chat({ session, overview }: { session: LiveSession; overview?: Totals }) {
   const { id, apiPath, presence } = session;
   const choices = useResource<Choices>('/choices');
   const action = useAction();

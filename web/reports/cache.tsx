@@ -3,7 +3,7 @@ import { Link } from 'wouter';
 import type { Break } from '../../src/codecs/cache/breaks.js';
 import { counted } from '../../src/events/texts.js';
 import { totalInputTokens } from '../../src/events/usage.js';
-import type { Overview } from '../../src/frontends/open-sessions/overview.js';
+import type { Overview, Totals } from '../../src/frontends/open-sessions/overview.js';
 import { describeHourCache, describeLoss, explainBreak } from '../../src/frontends/views/cache.js';
 import { describeWaste } from '../../src/frontends/views/cost.js';
 import { costCell } from '../../src/frontends/views/describe.js';
@@ -20,8 +20,9 @@ import { CacheChart } from './cache-chart.js';
 const BREAKS_PER_PAGE = 50;
 
 /** The cache and cost view of a session: its totals, a chart of its requests, and each break of the cache. */
-export function Cache({ session: { apiPath, href }, overview }: { session: LiveSession; overview?: Overview }) {
+export function Cache({ session: { apiPath, href }, overview }: { session: LiveSession; overview?: Totals }) {
   const resource = useResource<PricedReport>(`${apiPath}/cache`, overview?.seq);
+  const spending = useResource<Overview>(`${apiPath}/overview`, overview?.seq).value;
   return (
     <Loaded from={resource}>
       {(report) =>
@@ -29,7 +30,7 @@ export function Cache({ session: { apiPath, href }, overview }: { session: LiveS
           <Empty title="No request of its own yet">Each one will be a bar here, with what it cost.</Empty>
         ) : (
           <div className="page">
-            {overview && <Totals overview={overview} />}
+            {spending && <Spending overview={spending} />}
             <Inherited firstRequest={report.requests[0]?.n} />
             <CacheChart report={report} href={href} />
             {report.hourCache && <p>{describeHourCache(report.hourCache)}</p>}
@@ -52,7 +53,7 @@ function Inherited({ firstRequest = 1 }: { firstRequest?: number }) {
   );
 }
 
-function Totals({ overview }: { overview: Overview }) {
+function Spending({ overview }: { overview: Overview }) {
   const { usage, agents, totalUsd, savedUsd } = overview;
   const values = {
     'Tokens in': formatCount(totalInputTokens(usage)),

@@ -1,5 +1,5 @@
 import { Link } from 'wouter';
-import type { Overview } from '../../src/frontends/open-sessions/overview.js';
+import type { Totals } from '../../src/frontends/open-sessions/overview.js';
 import { costCell } from '../../src/frontends/views/describe.js';
 import { formatCount, percent } from '../../src/frontends/views/layout.js';
 import { describeContextUse, type Presence } from '../../src/frontends/views/live.js';
@@ -9,7 +9,7 @@ import { Figures } from '../components/figures.js';
 interface HeaderProps {
   title: string;
   presence: Presence;
-  overview?: Overview;
+  overview?: Totals;
 }
 
 /** Shows a session's title, where it runs, and its totals. */
@@ -41,7 +41,7 @@ function describeOwner({ foreign, holder, parent }: Presence): string {
   return parent ? ' under its parent' : ' in another process';
 }
 
-function totals(overview?: Overview): Record<string, string> {
+function totals(overview?: Totals): Record<string, string> {
   if (!overview) return { Requests: '…', Context: '…', Cached: '…', Cost: '…' };
   return {
     Requests: formatCount(overview.usage.requests),

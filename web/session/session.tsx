@@ -1,5 +1,5 @@
 import { Redirect } from 'wouter';
-import type { Overview } from '../../src/frontends/open-sessions/overview.js';
+import type { Totals } from '../../src/frontends/open-sessions/overview.js';
 import { lastSeq } from '../../src/frontends/views/live.js';
 import { Chat } from '../chat/chat.js';
 import { Tabs } from '../components/controls.js';
@@ -25,8 +25,8 @@ export function Session({ id, view = 'chat', n, tab }: { id: string } & Partial<
   const action = useAction();
   const { apiPath, href, presence, isConnected, error } = session;
 
-  // The totals take a fold of the whole log, so they are asked for only once the page is there.
-  const overview = useResource<Overview>(presence && `${apiPath}/overview`, `${lastSeq(session)} ${presence?.canStop}`);
+  // The totals of a long log take a moment, so they are asked for only once the page is there.
+  const overview = useResource<Totals>(presence && `${apiPath}/totals`, `${lastSeq(session)} ${presence?.canStop}`);
   const title = presence?.title || 'Untitled';
   useTitle(presence?.asks.length ? `● ${title}` : title);
 
@@ -90,7 +90,7 @@ function ViewTabs({ session, current, agents }: { session: LiveSession; current:
 
 interface ViewProps {
   session: LiveSession;
-  overview?: Overview;
+  overview?: Totals;
   address: TrajectoryAddress;
 }
 

@@ -265,7 +265,7 @@ export class OpenSessions {
 
   async #resume(id: string, change: SettingsChange = {}): Promise<LiveSession> {
     const { cwd, status } = await this.#readPresence(id);
-    const lacksSettings = status === 'idle' && !(await this.overviews.read(id)).settings;
+    const lacksSettings = status === 'idle' && !(await this.overviews.totals(id)).settings;
     if (!lacksSettings) return this.#openSession({ ...change, resume: id });
 
     // A fork of another program's session has no settings yet, and takes those of a new session.

@@ -1,23 +1,27 @@
+import { BillFold } from '../../archive/bill-fold.js';
 import { figuresOfFold } from '../../archive/figures/fold-figures.js';
 import { SHORT_LOG_EVENTS } from '../../archive/figures/open-figures.js';
 import { FIGURES_VERSION, FigureWriter } from '../../archive/figures/writer.js';
 import { readCosts, readOwnSpending } from '../../archive/spending.js';
 import { type IndexedSession, indexedSession, indexedSessions } from '../../core/log/catalog.js';
-import { type FoldedLog, foldLog, readPages } from '../../core/log/read-log.js';
+import { damagedLogError, type FoldedLog, foldLog, readPages } from '../../core/log/read-log.js';
+import { messageOf, VerbatimError } from '../../events/errors.js';
 import { parseRecord } from '../../events/record.js';
 import type { Settings } from '../../events/settings.js';
 import { addUsd, type Prices, totalInputTokens } from '../../events/usage.js';
-import { KeyedMutex } from '../../platform/keyed-mutex.js';
+import { timeSlices } from '../../platform/time-slices.js';
 import { CostReader, type PricedReport } from '../../projections/questions/cost.js';
 import type { Spending } from '../../projections/selectors/cost-report.js';
 import type { LogEnd } from '../../projections/selectors/request-figures.js';
+import type { State } from '../../projections/session/state.js';
 import { isSharedLog } from '../../projections/session/summary.js';
 import { configuredPrices } from '../../runtime/archive.js';
 import type { LogSource } from '../../seams/store.js';
 import type { SessionServices } from '../../session/services.js';
+import { KeptFolds } from './kept-folds.js';
 
-/** The totals of a whole session. */
-export interface Overview extends Spending {
+/** The totals of a whole session, as far as its bills tell them. */
+export interface Totals extends Pick<Spending, 'usage' | 'knownUsd' | 'savedUsd'> {
   /** The last event that the totals cover. */
   seq: number;
   settings?: Settings;
@@ -31,6 +35,9 @@ export interface Overview extends Spending {
   /** The cost of the session and its descendants. */
   totalUsd: number | null;
 }
+
+/** The totals, with what the breaks of the cache have wasted. */
+export type Overview = Totals & Spending;
 
 interface CostFold {
   reader: CostReader;
@@ -46,28 +53,76 @@ interface OwnTotals {
   settings: Settings | undefined;
 }
 
-const MAX_CACHED_FOLDS = 4;
-
 /**
  * Computes the totals of sessions. Those of a long log at rest come from the store's figures. Any other log is folded
  * once, and from then on only what is new.
  */
 export class Overviews {
   readonly #services: SessionServices;
-  readonly #mutexes = new KeyedMutex();
-  /** The folds by session, with the least recently used one first. */
-  readonly #folds = new Map<string, CostFold>();
+  readonly #folds = new KeptFolds<CostFold>((session, kept) => this.#advanceFold(session, kept));
+  readonly #billFolds = new KeptFolds<BillFold>((session, kept) => this.#advanceBills(session, kept));
 
   constructor(services: SessionServices) {
     this.#services = services;
   }
 
-  /** Reads the totals of a session as they are now. */
+  /** Reads the totals of a session as they are now, with the waste. That may take a fold of the whole log. */
   async read(session: string): Promise<Overview> {
     const indexed = await indexedSession(this.#services.store, session);
-    const { spending, end, settings } = (await this.#prefersFigures(indexed))
-      ? await this.#readFigures(session)
-      : await this.#withFold(session, foldedTotals);
+    return this.#withDescendants(session, indexed, await this.#readWithWaste(session, indexed));
+  }
+
+  /** Reads the totals of a session as they are now. A long log does not have to be folded whole for that. */
+  async totals(session: string): Promise<Totals> {
+    const indexed = await indexedSession(this.#services.store, session);
+    const needsOnlyBills = indexed && !isImported(indexed) && (await this.#isLong(session));
+    const own = needsOnlyBills ? await this.#readBills(indexed) : await this.#readWithWaste(session, indexed);
+
+    const { wastedTokens, wastedUsd, isWasteEstimated, ...totals } = await this.#withDescendants(session, indexed, own);
+    return totals;
+  }
+
+  /** Reads the cache report of a session, with prices. */
+  cacheReport(session: string): Promise<PricedReport> {
+    return this.#folds.use(session, ({ reader }) => reader.report);
+  }
+
+  get #prices(): Prices {
+    return configuredPrices(this.#services.configLoader.defaults);
+  }
+
+  async #readWithWaste(session: string, indexed: IndexedSession | undefined): Promise<OwnTotals> {
+    const mayUseFigures = !this.#folds.has(session) && (await this.#isLong(session));
+    const prefersFigures = indexed && (isImported(indexed) || (mayUseFigures && (await this.#hasFigures(session))));
+    if (prefersFigures) return this.#readFigures(session);
+    return this.#folds.use(session, ({ reader, folded }) => foldedTotals(reader, folded.state));
+  }
+
+  async #readBills({ id, isBusy, isOpen }: IndexedSession): Promise<OwnTotals> {
+    const hasFigures = !this.#billFolds.has(id) && (await this.#hasFigures(id));
+    const own = hasFigures
+      ? await this.#readFigures(id)
+      : await this.#billFolds.use(id, ({ reader, state }) => foldedTotals(reader, state));
+
+    // Between turns the whole fold catches up unasked, so that a question about the cost or the cache finds it ready.
+    // Such a question also reports whatever is wrong with the log.
+    if (!isBusy && (isOpen || !hasFigures)) this.#folds.use(id, () => {}).catch(() => {});
+    return own;
+  }
+
+  async #isLong(session: string): Promise<boolean> {
+    const head = await this.#services.store.head(session);
+    return (head?.seq ?? 0) > SHORT_LOG_EVENTS;
+  }
+
+  /** Whether the store has figures that cover all of the log. */
+  async #hasFigures(session: string): Promise<boolean> {
+    const outdated = await this.#services.store.figures?.outdated(FIGURES_VERSION).catch(() => undefined);
+    return outdated !== undefined && !outdated.includes(session);
+  }
+
+  async #withDescendants(session: string, indexed: IndexedSession | undefined, own: OwnTotals): Promise<Overview> {
+    const { spending, end, settings } = own;
     const descendants = await this.#findDescendants(session, indexed?.foreign ? undefined : indexed?.root);
 
     const { usage } = spending;
@@ -82,28 +137,6 @@ export class Overviews {
       agents: descendants.length,
       totalUsd: addUsd(usage.usd, await this.#costOf(descendants)),
     };
-  }
-
-  /** Reads the cache report of a session, with prices. */
-  cacheReport(session: string): Promise<PricedReport> {
-    return this.#withFold(session, ({ reader }) => reader.report);
-  }
-
-  get #prices(): Prices {
-    return configuredPrices(this.#services.configLoader.defaults);
-  }
-
-  async #prefersFigures(session: IndexedSession | undefined): Promise<boolean> {
-    if (!session) return false;
-    // Only the store's figures know which replies of an imported log are copies of another's.
-    if (session.foreign && session.foreign !== 'tap') return true;
-    if (this.#folds.has(session.id)) return false;
-
-    const { store } = this.#services;
-    const head = await store.head(session.id);
-    if (!head || head.seq <= SHORT_LOG_EVENTS) return false;
-    const outdated = await store.figures?.outdated(FIGURES_VERSION).catch(() => undefined);
-    return outdated !== undefined && !outdated.includes(session.id);
   }
 
   async #readFigures(session: string): Promise<OwnTotals> {
@@ -132,27 +165,31 @@ export class Overviews {
     return candidates.filter(({ id }) => id !== session && subtree.has(id));
   }
 
-  /** Brings the session's fold up to date. `use` runs under the lock, because the next update changes the fold. */
-  #withFold<T>(session: string, use: (fold: CostFold) => T): Promise<T> {
-    return this.#mutexes.runExclusive(session, async () => {
-      const cached = this.#folds.get(session);
-      // A fold that fails must leave nothing to go on from.
-      this.#folds.delete(session);
-
-      const reader = cached?.reader ?? new CostReader(session, this.#prices);
-      const folded = await foldLog(this.#services.store, session, {
-        from: cached?.folded,
-        visit: (event, state) => reader.visit(event, state),
-      });
-      const fold = { reader, folded, savedSeq: cached?.savedSeq ?? 0 };
-
-      this.#folds.set(session, fold);
-      const evicted = [...this.#folds.keys()].slice(0, -MAX_CACHED_FOLDS);
-      for (const id of evicted) this.#folds.delete(id);
-
-      await this.#saveIfAtRest(fold);
-      return use(fold);
+  async #advanceFold(session: string, kept: CostFold | undefined): Promise<CostFold> {
+    const reader = kept?.reader ?? new CostReader(session, this.#prices);
+    const giveWay = timeSlices();
+    const folded = await foldLog(this.#services.store, session, {
+      from: kept?.folded,
+      visit(event, state) {
+        reader.visit(event, state);
+        return giveWay();
+      },
     });
+
+    const fold = { reader, folded, savedSeq: kept?.savedSeq ?? 0 };
+    await this.#saveIfAtRest(fold);
+    return fold;
+  }
+
+  async #advanceBills(session: string, kept: BillFold | undefined): Promise<BillFold> {
+    const fold = kept ?? new BillFold(session, this.#prices);
+    try {
+      await fold.advance(this.#services.store);
+      return fold;
+    } catch (error) {
+      if (error instanceof VerbatimError) throw error;
+      throw damagedLogError(session, `Its bills cannot be read. ${messageOf(error)}`);
+    }
   }
 
   /** Between the turns of a long session, its figures go to the store, so that no other process has to fold it. */
@@ -172,7 +209,10 @@ export class Overviews {
   }
 }
 
-function foldedTotals({ reader: { spending, end }, folded: { state } }: CostFold): OwnTotals {
+/** Only the store's figures know which replies of an imported log are copies of another's. */
+const isImported = ({ foreign }: IndexedSession) => foreign !== undefined && foreign !== 'tap';
+
+function foldedTotals({ spending, end }: CostReader, state: State): OwnTotals {
   return { spending, end, settings: state.headers.configured?.data.settings };
 }
 

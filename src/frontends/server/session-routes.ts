@@ -97,6 +97,7 @@ function addStreamRoute(routes: SessionRoutes, sessions: OpenSessions): void {
 
 function addReportRoutes(routes: SessionRoutes, { runtime, overviews, work }: OpenSessions): void {
   routes.get('/work', async (context) => context.json(await work.read(context.var.id)));
+  routes.get('/totals', async (context) => context.json(await overviews.totals(context.var.id)));
   routes.get('/overview', async (context) => context.json(await overviews.read(context.var.id)));
   routes.get('/cache', async (context) => context.json(await overviews.cacheReport(context.var.id)));
   routes.get('/tree', async (context) => context.json(await runtime.tree(context.var.id)));

@@ -1,6 +1,6 @@
 import { responseKey } from '../../events/response-key.js';
 import { addUsage, billedUsage, type Prices, type Usage } from '../../events/usage.js';
-import { type Event, type EventOf, qualifiedModel, type Route } from '../../events/vocabulary.js';
+import { type CoreType, type Event, type EventOf, qualifiedModel, type Route } from '../../events/vocabulary.js';
 import { NO_SPENDING, type Spending, sumSpending } from '../selectors/cost-report.js';
 import {
   type LogEnd,
@@ -18,6 +18,19 @@ import { CacheReader, type CacheReport, type CacheUse } from './cache.js';
 export interface PricedReport extends CacheReport {
   requests: (CacheUse & { usd: number | null })[];
 }
+
+/** The types of event that `visitBill` needs, with those that make the headers and the requests of its state. */
+export const BILL_EVENTS: string[] = [
+  'session/created',
+  'session/configured',
+  'model/described',
+  'request/header',
+  'request/sent',
+  'request/failed',
+  'assistant/message',
+  'history/compacted',
+  'external/ended',
+] satisfies CoreType[];
 
 const NO_SUM = { requests: 0, reportingRoutes: 0, spending: NO_SPENDING };
 
@@ -45,6 +58,11 @@ export class CostReader {
 
   visit(event: Event, state: State): void {
     this.#cache.visit(event, state);
+    this.visitBill(event, state);
+  }
+
+  /** Takes an event without looking for breaks of the cache, which is nearly all of the work. */
+  visitBill(event: Event, state: State): void {
     this.#state = state;
 
     const isInherited = event.session !== this.#session;

@@ -125,7 +125,7 @@ export class SessionFollower {
     this.#isOverviewStale = false;
 
     try {
-      const overview = await this.#sessions.overviews.read(this.#id);
+      const overview = await this.#sessions.overviews.totals(this.#id);
       if (!signal.aborted) this.#display.screen.trigger.set({ change: { overview } });
     } catch (error) {
       this.#printer.printError(messageOf(error));

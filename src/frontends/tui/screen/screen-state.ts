@@ -1,5 +1,5 @@
 import { createStore } from '@xstate/store';
-import type { Overview } from '../../open-sessions/overview.js';
+import type { Totals } from '../../open-sessions/overview.js';
 import type { CallItem, InputItem, ShellItem } from '../../views/chat.js';
 import type { Line } from '../../views/layout.js';
 import type { Activity, Outputs, PendingQuestion } from '../../views/live.js';
@@ -27,7 +27,7 @@ export interface ScreenState {
   endsWithPlan?: boolean;
   work?: Work;
   isWorkListHidden?: boolean;
-  overview?: Overview;
+  overview?: Totals;
 }
 
 /** The store of the screen's state. */

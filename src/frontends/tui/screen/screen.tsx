@@ -1,6 +1,6 @@
 import { Box, Text } from 'ink';
 import { useSyncExternalStore } from 'react';
-import type { Overview } from '../../open-sessions/overview.js';
+import type { Totals } from '../../open-sessions/overview.js';
 import { describeCost } from '../../views/describe.js';
 import { percent } from '../../views/layout.js';
 import { describeContextUse } from '../../views/live.js';
@@ -63,7 +63,7 @@ function useStoreContext<T>(store: Store<T>): T {
 }
 
 /** The numbers come first, so that a narrow terminal keeps them. */
-function statusLine(overview: Overview): string {
+function statusLine(overview: Totals): string {
   const { settings, cacheHitRate, totalUsd } = overview;
   const parts = [
     `context ${describeContextUse(overview)}`,
@@ -75,7 +75,7 @@ function statusLine(overview: Overview): string {
   return oneLine(parts.filter(Boolean).join(' · '));
 }
 
-function describeMode(settings: Overview['settings']): string | undefined {
+function describeMode(settings: Totals['settings']): string | undefined {
   if (settings?.plan) return 'plan mode';
   return settings?.sandbox === 'off' ? 'no sandbox' : settings?.sandbox;
 }
