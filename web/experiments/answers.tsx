@@ -1,11 +1,16 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
-import { callText } from '../../src/events/texts.js';
+import { callText, counted } from '../../src/events/texts.js';
 import type { Answer } from '../../src/events/vocabulary.js';
+import type { ExperimentSummary } from '../../src/frontends/open-sessions/experiments/report.js';
 import { type AnswerGroup, answerText } from '../../src/frontends/views/samples.js';
 import type { Sample } from '../../src/projections/questions/experiment.js';
+import { MoreButton } from '../components/controls.js';
 import { PlainText } from '../components/text.js';
 import { countAnswers } from './status.js';
+
+const FIRST_ANSWERS = 20;
+const FIRST_EXAMPLES = 2;
 
 /** One of the columns that stand side by side. */
 export function AnswerColumn({ title, children }: { title: string; children: ReactNode }) {
@@ -31,29 +36,36 @@ export function OriginalAnswer({ answer, href }: { answer: Answer | null; href: 
 
 interface GroupsProps {
   groups: AnswerGroup<Sample>[];
-  original: Answer | null;
-  /** The id of the session that holds the probes. */
-  experiment: string;
+  report: ExperimentSummary;
+  /** Whether the answers only illustrate a count that stands above them. */
+  areExamples?: boolean;
 }
 
 /** Each different answer with how often it came. */
-export function AnswerGroups({ groups, original, experiment }: GroupsProps) {
+export function AnswerGroups({ groups, report: { origin, session, original }, areExamples }: GroupsProps) {
+  const [limit, setLimit] = useState(areExamples ? FIRST_EXAMPLES : FIRST_ANSWERS);
   const total = countAnswers(groups);
   const originalText = original && answerText(original);
-  return groups.map(({ text, count, first }) => (
-    <article key={first.request} className="answer">
-      <header>
-        <b>
-          {count} of {total}
-        </b>
-        <Share share={count / total} />
-        {text === originalText && <span className="badge">As the original</span>}
-        {first.stop === 'length' && <span className="badge bad">Cut off</span>}
-        <Link href={`/s/${experiment}/request/${first.request}`}>Open the probe</Link>
-      </header>
-      <AnswerBody answer={first} />
-    </article>
-  ));
+
+  return (
+    <>
+      {groups.slice(0, limit).map(({ text, count, first }) => (
+        <article key={first.request} className="answer">
+          <header>
+            <b>{areExamples ? counted(count, 'answer') : `${count} of ${total}`}</b>
+            {!areExamples && <Share share={count / total} />}
+            {text === originalText && <span className="badge">As the original</span>}
+            {first.stop === 'length' && <span className="badge bad">Cut off</span>}
+            <Link href={`/s/${origin}/experiments/${session}/${first.request}`}>Open the probe</Link>
+          </header>
+          <AnswerBody answer={first} />
+        </article>
+      ))}
+      {groups.length > limit && (
+        <MoreButton onClick={() => setLimit(Infinity)}>Show {counted(groups.length - limit, 'more answer')}</MoreButton>
+      )}
+    </>
+  );
 }
 
 /** A bar for a figure that the text beside it also gives. */

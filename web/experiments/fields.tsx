@@ -1,4 +1,4 @@
-import type { InputHTMLAttributes, ReactNode } from 'react';
+import { type InputHTMLAttributes, type ReactNode, useState } from 'react';
 import type { Terms } from '../../src/frontends/open-sessions/experiments/plan.js';
 import type { FieldProps } from '../components/fields.js';
 
@@ -52,12 +52,38 @@ export function TermsFields({ terms, limits, onChange }: TermsProps) {
   });
   return (
     <>
-      <TextField label="Address (base URL)" {...field('baseUrl')} placeholder="The usual one" inputMode="url" />
+      <AddressField value={terms.baseUrl} onChange={(baseUrl) => onChange({ ...terms, baseUrl })} />
       <div className="pair">
         <TextField label="Cost limit in $" {...field('maxCost')} inputMode="decimal" />
         <TextField label="Request limit" {...field('maxRequests')} inputMode="numeric" />
       </div>
     </>
+  );
+}
+
+/**
+ * The value changes only once the user leaves the field or presses Enter. An estimate may ask the server for its
+ * prices, with the key, and half of an address can be another host's.
+ */
+function AddressField({ value, onChange }: Omit<FieldProps, 'label'>) {
+  const [typed, setTyped] = useState<string>();
+
+  function commit(): void {
+    if (typed !== undefined) onChange(typed);
+    setTyped(undefined);
+  }
+
+  return (
+    <TextField
+      label="Address (base URL)"
+      placeholder="The usual one"
+      inputMode="url"
+      value={typed ?? value}
+      onChange={setTyped}
+      // A user who turns to another window has not left the field.
+      onBlur={() => document.hasFocus() && commit()}
+      onKeyDown={({ key }) => key === 'Enter' && commit()}
+    />
   );
 }
 

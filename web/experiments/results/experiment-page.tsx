@@ -10,7 +10,7 @@ import type { LiveSession } from '../../data/use-live-session.js';
 import { useResource } from '../../data/use-resource.js';
 import { AnswerColumn, AnswerGroups, OriginalAnswer } from '../answers.js';
 import { Heading } from '../heading.js';
-import type { Prefill } from '../setup/setup.js';
+import type { Draft } from '../setup/draft.js';
 import { countAnswers, isUnderWay, Status } from '../status.js';
 import { usePolled } from '../use-polled.js';
 import { EditList } from './edit-list.js';
@@ -44,7 +44,7 @@ export function ExperimentPage({ session, id }: { session: LiveSession; id: stri
 
 function Title({ report, href }: { report: ExperimentReport; href: string }) {
   const { question, origin, request, model, status, sent, usage } = report;
-  const prefill: Prefill | undefined = question && { question, model };
+  const draft: Draft = { question, model };
   return (
     <div className="title">
       <div>
@@ -63,7 +63,7 @@ function Title({ report, href }: { report: ExperimentReport; href: string }) {
       </div>
       <Figures values={{ Sent: formatCount(sent), Spent: costCell(usage.usd) }} />
       {question && (
-        <Link className="button" href={`/s/${origin}/${question.kind}/${request}`} state={prefill}>
+        <Link className="button" href={`/s/${origin}/${question.kind}/${request}`} state={draft}>
           Change and run again
         </Link>
       )}
@@ -83,14 +83,14 @@ function TitleText({ report: { question, kind } }: { report: ExperimentReport })
 }
 
 function Comparison({ report }: { report: ExperimentReport }) {
-  const { original, answers, origin, request, session, kind } = report;
+  const { original, answers, origin, request, kind } = report;
   return (
     <div className="side-by-side">
       <AnswerColumn title="In the session">
         <OriginalAnswer answer={original} href={`/s/${origin}/request/${request}`} />
       </AnswerColumn>
       <AnswerColumn title={kind === 'whatif' ? 'In the experiment' : 'With nothing taken out'}>
-        <AnswerGroups groups={answers} original={original} experiment={session} />
+        <AnswerGroups groups={answers} report={report} />
         {countAnswers(answers) === 0 && <p className="quiet">There is no answer yet.</p>}
       </AnswerColumn>
     </div>

@@ -17,7 +17,7 @@ import type { Match } from '../../../src/projections/questions/provenance.js';
 import { SourceBadge, SourceSection } from '../../components/source.js';
 import { PlainText } from '../../components/text.js';
 import { AnswerColumn, AnswerGroups, Share } from '../answers.js';
-import type { Prefill } from '../setup/setup.js';
+import type { Draft } from '../setup/draft.js';
 
 const MAX_LINK_WIDTH = 100;
 const MAX_LINE_LENGTH = 1000;
@@ -53,13 +53,13 @@ export function FindingsView(props: FindingsProps) {
 }
 
 function CauseGroup({ report, findings, parts, causes, index }: FindingsProps & { causes: Cause[]; index: number }) {
-  const { origin, request, session, model, original, answers, answersWithout } = report;
+  const { origin, request, model, answers, answersWithout } = report;
   const [first] = causes;
   if (!first) return null;
 
   const pronoun = causes.length > 1 ? 'them' : 'it';
   const edits = [...removalsOfCauses(causes), { part: REASONING }];
-  const prefill: Prefill = { question: { kind: 'whatif', edits, samples: SAMPLES_TO_CHECK }, model };
+  const draft: Draft = { question: { kind: 'whatif', edits, samples: SAMPLES_TO_CHECK }, model };
   return (
     <section className="cause" aria-label={`Cause ${index + 1}`}>
       {causes.length > 1 && <h3>Any one of these {causes.length} parts suffices</h3>}
@@ -69,14 +69,14 @@ function CauseGroup({ report, findings, parts, causes, index }: FindingsProps & 
       <div className="side-by-side">
         <AnswerColumn title={`With ${pronoun}`}>
           <Rate counts={findings.baseline} />
-          <AnswerGroups groups={answers} original={original} experiment={session} />
+          <AnswerGroups groups={answers} report={report} areExamples />
         </AnswerColumn>
         <AnswerColumn title={`Without ${pronoun}`}>
           <Rate counts={first} />
-          <AnswerGroups groups={answersWithout[index] ?? []} original={original} experiment={session} />
+          <AnswerGroups groups={answersWithout[index] ?? []} report={report} areExamples />
         </AnswerColumn>
       </div>
-      <Link className="button" href={`/s/${origin}/whatif/${request}`} state={prefill}>
+      <Link className="button" href={`/s/${origin}/whatif/${request}`} state={draft}>
         Check with more answers…
       </Link>
     </section>
@@ -113,7 +113,10 @@ function QuotedLines({ part, cause }: { part: RequestPart; cause: Cause }) {
   const removals = removalsOfCauses([cause]);
   const isNear = (number: number) =>
     cause.lines?.some(([first, last]) => first - NEIGHBOURS <= number && number <= last + NEIGHBOURS);
-  const near = part.text.split('\n').flatMap((text, index) => (isNear(index + 1) ? { text, number: index + 1 } : []));
+  const near = part.text
+    .trimEnd()
+    .split('\n')
+    .flatMap((text, index) => (isNear(index + 1) ? { text, number: index + 1 } : []));
 
   return (
     <div className="quoted">

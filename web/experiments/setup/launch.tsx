@@ -8,6 +8,7 @@ import { useAction } from '../../data/use-action.js';
 import type { LiveSession } from '../../data/use-live-session.js';
 import { ModelPicker } from '../../settings/pickers.js';
 import { MainButton, NO_TERMS, readTerms, TermsFields } from '../fields.js';
+import { useSavedDraft } from './draft.js';
 import { EstimateBox, useForecast } from './forecast.js';
 
 /** A search is priced before its behaviour is named, since any pattern costs the same. */
@@ -33,6 +34,7 @@ export function Launch({ session, requestPath, question, choices, initialModel, 
 
   const plan = { question: question ?? ANY_SEARCH, model, ...readTerms(terms) };
   const forecast = useForecast(requestPath, plan);
+  useSavedDraft(question, model);
   const isSearch = plan.question.kind === 'bisect';
   const isPriced = forecast.isCurrent && forecast.value !== undefined;
 

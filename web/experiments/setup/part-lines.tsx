@@ -49,7 +49,10 @@ function Lines({ part, edits, filter, onChange }: PartProps) {
   const [limit, setLimit] = useState(LINES_AT_ONCE);
   const lastTicked = useRef<number>(undefined);
 
-  const all = part.text.split('\n').map((text, index) => ({ text, number: index + 1 }));
+  const all = part.text
+    .replace(/\n$/, '')
+    .split('\n')
+    .map((text, index) => ({ text, number: index + 1 }));
   const found = all.filter(({ text }) => text.toLowerCase().includes(filter));
   const lines = found.length > 0 ? found : all;
 

@@ -1,6 +1,7 @@
 import { useState } from 'react';
 import { editsByPart, removesWhole } from '../../../src/codecs/edit-text.js';
 import type { RequestPart } from '../../../src/codecs/request-parts.js';
+import { counted } from '../../../src/events/texts.js';
 import type { Edit } from '../../../src/events/vocabulary.js';
 import { formatCount } from '../../../src/frontends/views/layout.js';
 import { MoreButton } from '../../components/controls.js';
@@ -11,10 +12,10 @@ import { moveBetweenTicks } from './tick.js';
 const PARTS_AT_ONCE = 100;
 const FOUND_AT_ONCE = 20;
 
-const GROUPS: { name: string; kinds: RequestPart['kind'][] }[] = [
+const GROUPS: { name: string; kinds: RequestPart['kind'][]; isFolded?: boolean }[] = [
   { name: 'System prompt', kinds: ['section'] },
   { name: 'Conversation', kinds: ['message', 'reply', 'result'] },
-  { name: 'Tools', kinds: ['tool'] },
+  { name: 'Tools', kinds: ['tool'], isFolded: true },
 ];
 
 interface ListProps {
@@ -48,30 +49,41 @@ export function PartList({ parts, edits, onChange }: ListProps) {
         <span className="keys"> Keys: ↑ ↓ move, Space ticks, → opens.</span>
       </p>
       {found.length === 0 && <p className="note">The request does not hold that text.</p>}
-      {GROUPS.map(({ name, kinds }) => {
+      {GROUPS.map(({ kinds, ...group }) => {
         const ofGroup = found.filter(({ kind }) => kinds.includes(kind));
-        return <Group key={name} name={name} parts={ofGroup} edits={edits} filter={filter} onChange={onChange} />;
+        return <Group key={group.name} {...group} parts={ofGroup} edits={edits} filter={filter} onChange={onChange} />;
       })}
     </>
   );
 }
 
-function Group({ name, parts, edits, filter, onChange }: ListProps & { name: string; filter: string }) {
+interface GroupProps extends ListProps {
+  name: string;
+  /** Whether the group starts closed, unless it has edits. */
+  isFolded?: boolean;
+  filter: string;
+}
+
+function Group({ name, isFolded, parts, edits, filter, onChange }: GroupProps) {
+  const byPart = editsByPart(edits);
+  const [startsOpen] = useState(!isFolded || parts.some(({ id }) => byPart.has(id)));
   const [growth, setGrowth] = useState(1);
   const [focused, setFocused] = useState<string>();
   if (parts.length === 0) return null;
 
-  const byPart = editsByPart(edits);
   const limit = growth * (filter ? FOUND_AT_ONCE : PARTS_AT_ONCE);
   const shown = parts.filter(({ id }, index) => index >= parts.length - limit || byPart.has(id) || id === focused);
   const active = shown.find(({ id }) => id === focused) ?? shown[0];
   const tokens = parts.reduce((sum, part) => sum + part.tokens, 0);
 
   return (
-    <section className="part-group" aria-label={name}>
-      <h3>
-        {name} <small>~{formatCount(tokens)} tokens</small>
-      </h3>
+    <details className="part-group" aria-label={name} open={startsOpen || filter !== ''}>
+      <summary>
+        <b>{name}</b>{' '}
+        <small>
+          {counted(parts.length, 'part')}, ~{formatCount(tokens)} tokens
+        </small>
+      </summary>
       {shown.length < parts.length && (
         <MoreButton onClick={() => setGrowth(growth * 2)}>
           Show more of the {formatCount(parts.length - shown.length)} earlier parts
@@ -91,6 +103,6 @@ function Group({ name, parts, edits, filter, onChange }: ListProps & { name: str
           />
         ))}
       </ul>
-    </section>
+    </details>
   );
 }

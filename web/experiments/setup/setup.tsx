@@ -3,7 +3,7 @@ import { REASONING } from '../../../src/codecs/edit-text.js';
 import type { RequestPart } from '../../../src/codecs/request-parts.js';
 import { counted } from '../../../src/events/texts.js';
 import type { Answer, Edit } from '../../../src/events/vocabulary.js';
-import type { Plan, Question } from '../../../src/frontends/open-sessions/experiments/plan.js';
+import type { Question } from '../../../src/frontends/open-sessions/experiments/plan.js';
 import type { Choices } from '../../../src/frontends/preferences/preferences.js';
 import type { RequestView } from '../../../src/frontends/server/request-view.js';
 import { toAnswer } from '../../../src/projections/questions/experiment.js';
@@ -15,14 +15,12 @@ import { OriginalAnswer } from '../answers.js';
 import { Checkbox, NumberField } from '../fields.js';
 import { Heading } from '../heading.js';
 import { BehaviourFields, toBehaviour, toQuestion } from './behaviour-fields.js';
+import type { Draft } from './draft.js';
 import { Launch } from './launch.js';
 import { PartList } from './part-list.js';
 
 const NAMES = { whatif: 'What if', bisect: 'Find the cause' };
 const USUAL_SAMPLES = 5;
-
-/** What a link may fill the form with, as its history state. It never has an address. */
-export type Prefill = Pick<Plan, 'question' | 'model'>;
 
 interface SetupProps {
   session: LiveSession;
@@ -70,14 +68,14 @@ interface FormProps extends SetupProps {
 
 function Form({ session, kind, n, requestPath, parts, original }: FormProps) {
   const choices = useResource<Choices>('/choices').value;
-  const [prefill] = useState<Prefill | null>(history.state);
-  const whatIf = prefill?.question?.kind === 'whatif' ? prefill.question : undefined;
+  const [draft] = useState<Draft | null>(history.state);
+  const whatIf = draft?.question?.kind === 'whatif' ? draft.question : undefined;
   const [edits, setEdits] = useState(whatIf?.edits ?? []);
   const [samples, setSamples] = useState(String(whatIf?.samples ?? USUAL_SAMPLES));
-  const [behaviour, setBehaviour] = useState(toBehaviour(prefill?.question));
+  const [behaviour, setBehaviour] = useState(toBehaviour(draft?.question));
 
   const question = kind === 'whatif' ? { kind, edits, samples: Number(samples) } : toQuestion(behaviour);
-  const launch = { session, requestPath, question, choices, initialModel: prefill?.model };
+  const launch = { session, requestPath, question, choices, initialModel: draft?.model };
   return (
     <div className="setup">
       <div className="subject">
@@ -92,6 +90,11 @@ function Form({ session, kind, n, requestPath, parts, original }: FormProps) {
             onChange={(change) => setBehaviour({ ...behaviour, ...change })}
           />
         )}
+        {kind === 'whatif' && (
+          <button type="button" className="primary to-launch" onClick={showLaunch}>
+            Model and budget ↓
+          </button>
+        )}
       </div>
       <Launch {...launch}>
         {kind === 'whatif' && (
@@ -104,6 +107,9 @@ function Form({ session, kind, n, requestPath, parts, original }: FormProps) {
     </div>
   );
 }
+
+/** On a narrow screen the launch panel lies below all the parts. */
+const showLaunch = () => document.querySelector('.launch')?.scrollIntoView();
 
 function ChangeSummary({ edits, onChange }: { edits: Edit[]; onChange(edits: Edit[]): void }) {
   const ofParts = edits.filter(({ part }) => part !== REASONING);
