@@ -68,7 +68,7 @@ export function evolveSummary(summary: Summary, event: Event, isBusy: () => bool
     case 'turn/started':
       return withBusy(summary, isBusy());
     case 'turn/ended':
-      return { ...summary, isBusy: isBusy(), ending: event.data.status };
+      return { ...summary, isBusy: isBusy(), ending: hadNothingToDo(event.data) ? summary.ending : event.data.status };
     case 'external/started':
       return { ...addSpent(summary, event.data.grant), hasGrant: true };
     case 'external/ended':
@@ -81,6 +81,9 @@ export function evolveSummary(summary: Summary, event: Event, isBusy: () => bool
     }
   }
 }
+
+/** A request to compact a short history changes nothing, so the session keeps its status. */
+export const hadNothingToDo = ({ error }: Data<'turn/ended'>): boolean => error?.code === 'nothing_to_compact';
 
 /** A fork keeps its origin's workspace. Unless it is somebody's child, it keeps the title, limits and changes too. */
 function startSummary(inherited: Summary, { session, time, data }: EventOf<'session/created'>): Summary {
