@@ -1,6 +1,7 @@
 import type { Composition } from '../config/composition/composition.js';
 import type { Credentials } from '../config/credentials.js';
 import { changedAddressWarning, whyAddressIsIgnored, withEnvironmentAddress } from '../config/environment-address.js';
+import type { SettingsChange } from '../config/resolve-settings.js';
 import type { LogWriter } from '../core/log/log-writer.js';
 import { providerName } from '../core/turn/step-setup.js';
 import type { Settings } from '../events/settings.js';
@@ -40,6 +41,13 @@ export class SessionAccess {
     for (const name of credentials.visibleSecretsOf(provider)) this.#usedVariables.add(name);
     credentials.hide(this.#usedVariables);
     return credentials.keyFor(provider, settings);
+  }
+
+  /** Names the source of a provider's key, unless that is the environment. */
+  describeKeySource(provider: ModelProvider): string | undefined {
+    const source = this.credentials().findKey(provider)?.source;
+    const isOutsideEnvironment = source === 'stored' || source === 'given';
+    return isOutsideEnvironment ? `the key that was ${source} for ${provider.name}` : undefined;
   }
 
   /** Adds the environment's address, if the session begins to use its provider. `headers` are those logged so far. */
@@ -85,6 +93,16 @@ export class SessionAccess {
   #providerNamed(name: string): ModelProvider | undefined {
     return this.#composition.scope.list(models).find(({ item }) => item.name === name)?.item;
   }
+}
+
+/** A session that goes back to a provider also goes back to the address that it was given for that provider. */
+export function withEarlierAddress(change: SettingsChange, headers: Headers | undefined): SettingsChange {
+  const currentModel = headers?.configured?.data.settings.model;
+  if (!currentModel || !change.model || change.baseUrl !== undefined) return change;
+
+  const provider = providerName(change.model);
+  const baseUrl = provider === providerName(currentModel) ? undefined : headers.givenAddresses.get(provider);
+  return baseUrl ? { ...change, baseUrl } : change;
 }
 
 /** An enqueued session has settings before any worker has run it, so the last request counts as well. */

@@ -2,9 +2,10 @@ import { choiceOf, resolveSettings, type SettingsChange } from '../config/resolv
 import type { LogWriter } from '../core/log/log-writer.js';
 import { type StepEnvironment, type StepSetup, setUpStep } from '../core/turn/step-setup.js';
 import { checkSameRights, hasRightsOf, withRightsOf } from '../delegation/inherited-settings.js';
-import { VerbatimError } from '../events/errors.js';
+import { hasErrorCode, VerbatimError } from '../events/errors.js';
 import type { Settings } from '../events/settings.js';
 import { unenforcedRulesWarning } from '../permissions/hosts/host-rules.js';
+import { withEarlierAddress } from './model-access.js';
 import type { CheckedSetup } from './opening/check-setup.js';
 import type { SessionPlugins } from './opening/plugins.js';
 
@@ -35,19 +36,19 @@ export class SessionSettings {
 
     // The session that owns the plugins refuses a reload that it could not go on with.
     const { composition, layerLoaderFor } = plugins;
-    if (layerLoaderFor) composition.check = () => this.#setUp(this.#pending ?? this.#adopted.settings);
+    if (layerLoaderFor) composition.check = () => this.#checkPlugins();
   }
 
   get current(): StepSetup {
     return this.#adopted.setup;
   }
 
-  /** The setup for a new step. It follows a reload of the plugins, and a child follows the rights of its tree's top. */
+  /** The setup for a new step. It follows the plugins and the key, and a child follows the rights of its tree's top. */
   forNextStep(topSettings: Settings | undefined): StepSetup {
     const { generation, settings } = this.#adopted;
     if (topSettings && !hasRightsOf(topSettings, settings)) {
       this.#adopted = this.#adopt(withRightsOf(topSettings, settings));
-    } else if (generation !== this.#plugins.composition.generation) {
+    } else if (generation !== this.#plugins.composition.generation || this.#hasKeyChanged()) {
       this.#adopted = this.#adopt(settings);
     }
     return this.current;
@@ -74,8 +75,25 @@ export class SessionSettings {
   }
 
   #resolve(change: SettingsChange): Settings {
-    const settings = resolveSettings(this.#adopted.settings, change);
-    return this.#plugins.access.withAddress(settings, this.#log.state.headers);
+    const { headers } = this.#log.state;
+    const settings = resolveSettings(this.#adopted.settings, withEarlierAddress(change, headers));
+    return this.#plugins.access.withAddress(settings, headers);
+  }
+
+  /** The user can store another key, or remove it, while the session is open. */
+  #hasKeyChanged(): boolean {
+    const { provider, settings, key } = this.current;
+    return this.#environment.keyOf(provider, settings) !== key;
+  }
+
+  #checkPlugins(): void {
+    try {
+      this.#setUp(this.#pending ?? this.#adopted.settings);
+    } catch (error) {
+      // A removed key is no fault of the new config. Were that refused, the next key would go to the old address.
+      const isKeyRemoved = hasErrorCode(error, 'missing_key') && !this.#pending && this.#hasKeyChanged();
+      if (!isKeyRemoved) throw error;
+    }
   }
 
   async #updatePlugins(old: Settings, settings: Settings): Promise<void> {

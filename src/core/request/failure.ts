@@ -42,7 +42,8 @@ export function describeFailure(
   const line = asShortLine(secrets.mask(message));
   if (advice) return { code, message: `${line} (${advice})` };
   if (code === 'auth') {
-    return { code, message: `${line} (${setup.key ? 'check' : 'set'} ${setup.provider.keyVariable})` };
+    const { key, provider, keySource = provider.keyVariable } = setup;
+    return { code, message: `${line} (${key ? 'check' : 'set'} ${keySource})` };
   }
   if (retryAfterMs <= MAX_RETRY_AFTER_MS) return { code, message: line };
   return { code, message: `${line} (try again in ${Math.ceil(retryAfterMs / 60_000)} minutes)` };

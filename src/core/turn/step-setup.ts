@@ -31,6 +31,8 @@ export interface StepSetup {
   compactor: Registered<Compactor> | undefined;
   provider: ModelProvider;
   key: string | undefined;
+  /** Where the key comes from, in words for the user, unless that is the provider's variable. */
+  keySource?: string;
   header: Header;
   /** What the provider says of a setting that the model cannot follow. */
   warning?: string;
@@ -53,6 +55,8 @@ interface ModelDefaults extends Pick<Settings, 'contextWindow' | 'maxOutputToken
 /** What a step needs from outside its session's settings. */
 export interface StepEnvironment {
   keyOf(provider: ModelProvider, settings: Settings): string | undefined;
+  /** Names the source of a key that does not come from the provider's variable. */
+  describeKeySource?(provider: ModelProvider): string | undefined;
   defaultsFor(model: string): ModelDefaults;
   cacheKey: string;
   permissions?: Grants;
@@ -92,6 +96,7 @@ export function setUpStep(scope: Scope, sessionSettings: Settings, environment: 
     compactor: scope.find(compactor),
     provider,
     key,
+    keySource: environment.describeKeySource?.(provider),
     header: {
       route,
       codec: provider.codec,

@@ -1,3 +1,4 @@
+import type { Settings } from '../../events/settings.js';
 import { addUsage, NO_USAGE, type Usage } from '../../events/usage.js';
 import type { Data, Event, EventOf } from '../../events/vocabulary.js';
 
@@ -16,12 +17,19 @@ export interface Headers {
   described?: Data<'model/described'>;
   /** The latest settings. */
   configured?: EventOf<'session/configured'>;
+  /** The base URL that the user had given when each provider was last in the settings. */
+  givenAddresses: Map<string, string | undefined>;
   bySeq: Map<number, EventOf<'request/header'>>;
   latest?: EventOf<'request/header'>;
 }
 
 /** The headers before any event. */
-export const emptyHeaders = (): Headers => ({ startSeq: 0, externalUsage: NO_USAGE, bySeq: new Map() });
+export const emptyHeaders = (): Headers => ({
+  startSeq: 0,
+  externalUsage: NO_USAGE,
+  givenAddresses: new Map(),
+  bySeq: new Map(),
+});
 
 /** Folds one event in. */
 export function evolveHeaders(headers: Headers, event: Event): void {
@@ -34,6 +42,7 @@ export function evolveHeaders(headers: Headers, event: Event): void {
       break;
     case 'session/configured':
       headers.configured = event;
+      noteAddress(headers, event.data.settings);
       break;
     case 'model/described':
       headers.described = event.data;
@@ -51,4 +60,10 @@ export function evolveHeaders(headers: Headers, event: Event): void {
       break;
     }
   }
+}
+
+/** An address from the environment is not kept, because the environment is asked again. */
+function noteAddress({ givenAddresses }: Headers, { model, baseUrl, baseUrlVariable }: Settings): void {
+  const [provider = ''] = model.split('/', 1);
+  givenAddresses.set(provider, baseUrlVariable ? undefined : baseUrl);
 }

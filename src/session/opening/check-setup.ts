@@ -48,6 +48,7 @@ function describeEnvironment({ plugins, identity }: Setup, canAsk: boolean): Ste
   const { composition, access } = plugins;
   return {
     keyOf: (provider, settings) => access.keyOf(provider, settings),
+    describeKeySource: (provider) => access.describeKeySource(provider),
     cacheKey: identity.cacheKey,
     defaultsFor: (model) => defaultsFor(composition.config.defaults, model),
     get permissions() {

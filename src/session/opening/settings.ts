@@ -11,13 +11,14 @@ import {
 } from '../../delegation/inherited-settings.js';
 import type { Settings } from '../../events/settings.js';
 import { models } from '../../seams/model.js';
+import { withEarlierAddress } from '../model-access.js';
 import { settingsAmong } from '../options.js';
 import type { Opening } from './opening.js';
 import type { RequestedSettings, SessionPlugins } from './plugins.js';
 
 /** The settings that the session has so far, and what its options change. */
 export function requestedSettings({ placement, options }: Opening, log: LogWriter | undefined): RequestedSettings {
-  const change = settingsAmong(options);
+  const change = withEarlierAddress(settingsAmong(options), placement.newChild ? undefined : log?.state.headers);
   const logged = log?.state.headers.configured?.data.settings;
 
   // A fork of another program's record has no settings yet, but its workspace may be on this machine.
