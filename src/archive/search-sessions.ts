@@ -2,7 +2,7 @@ import { foldLog } from '../core/log/read-log.js';
 import { hasErrorCode } from '../events/errors.js';
 import { tryParse } from '../events/json.js';
 import type { EventRecord } from '../events/record.js';
-import type { Finder } from '../events/text-search.js';
+import { type Finder, searchTerms } from '../events/text-search.js';
 import { type Event, searchableTexts } from '../events/vocabulary.js';
 import { shapeViolation } from '../invariants/shape.js';
 import type { Match } from '../projections/questions/provenance.js';
@@ -20,39 +20,70 @@ type ReadCandidates = (session: string, after: number) => Promise<EventRecord[]>
 
 /** A search ends at its first match, so it asks for few records at a time. */
 const PAGE_SIZE = 16;
+/** Each word takes a search of its own. A text with more was pasted, and is looked for as it is. */
+const MAX_TERMS = 12;
+
+type SearchedSession = { id: string; origin: string | null };
+
+/** Looks for one fixed text in a session. */
+type Searcher = (session: SearchedSession) => Promise<FirstMatch | undefined>;
 
 /**
  * Keeps the sessions whose conversation holds a text, in upper or lower case, each with the first place that does.
- * It stops at `limit` sessions. A store that cannot pick out records has every log folded.
+ * It stops at `limit` sessions. With `allWords`, the words of the text may stand anywhere in the conversation.
  */
-export async function searchSessions<Session extends { id: string; origin: string | null }>(
+export async function searchSessions<Session extends SearchedSession>(
   store: SearchedStore,
   sessions: Session[],
   text: string,
   limit = Infinity,
+  { allWords }: { allWords?: boolean } = {},
 ): Promise<(Session & { match: FirstMatch })[]> {
-  const find = checkedFinder(text, true);
-  const conditions = conditionsFor(text);
-  const readMatching = store.readMatching?.bind(store);
-  const read: ReadCandidates | undefined =
-    readMatching && ((session, after) => readMatching(session, after, PAGE_SIZE, conditions));
-
+  const search = allWords ? wordsSearcher(store, text) : textSearcher(store, text);
   const found = [];
   for (const session of sessions) {
     if (found.length >= limit) break;
-    const match = read
-      ? await searchCandidates(read, await listStretches(store, session), find)
-      : await searchByFolding(store, session.id, find);
+    const match = await search(session);
     if (match) found.push({ ...session, match });
   }
   return found;
+}
+
+/** A store that cannot pick out records has the whole log folded. */
+function textSearcher(store: SearchedStore, text: string): Searcher {
+  const find = checkedFinder(text, true);
+  const readMatching = store.readMatching?.bind(store);
+  if (!readMatching) return ({ id }) => searchByFolding(store, id, find);
+
+  const conditions = conditionsFor(text);
+  const read: ReadCandidates = (session, after) => readMatching(session, after, PAGE_SIZE, conditions);
+  return async (session) => searchCandidates(read, await listStretches(store, session), find);
+}
+
+/** The match is where the words stand side by side, or else where the longest of them is. */
+function wordsSearcher(store: SearchedStore, text: string): Searcher {
+  const searchWhole = textSearcher(store, text);
+  // A long word is the likeliest to be missing, which spares looking for the others.
+  const terms = searchTerms(text).sort((a, b) => b.length - a.length);
+  if (terms.length === 0 || terms.length > MAX_TERMS || terms[0] === text.trim()) return searchWhole;
+
+  const searchers = terms.map((term) => textSearcher(store, term));
+  return async (session) => {
+    let ofLongest: FirstMatch | undefined;
+    for (const search of searchers) {
+      const match = await search(session);
+      if (!match) return undefined;
+      ofLongest ??= match;
+    }
+    return (await searchWhole(session)) ?? ofLongest;
+  };
 }
 
 /** A session's own events, up to and including `seq`. */
 type Stretch = Pick<ForkPoint, 'session' | 'seq'>;
 
 /** Lists the stretches that make up a log, oldest first. Only a fork has more than its own. */
-async function listStretches(store: LogSource, { id, origin }: { id: string; origin: string | null }) {
+async function listStretches(store: LogSource, { id, origin }: SearchedSession) {
   const stretches: Stretch[] = [{ session: id, seq: Infinity }];
   let next = origin ? await readOrigin(store, id) : undefined;
   // In a damaged store, forks could name each other.

@@ -13,8 +13,18 @@ const CONTEXT_CHARACTERS = 40;
 const ESCAPE = '\x1b';
 const TERMINAL_COLOUR = new RegExp(`${ESCAPE}\\[[\\d;]*[mK]`, 'g');
 const PATTERN_SYNTAX = /[\\^$.*+?()[\]{}|/]/g;
+const QUOTED_OR_WORD = /"([^"]+)"|\S+/g;
 const LEADING_LONE_SURROGATE = /^\p{Cs}/u;
 const TRAILING_LONE_SURROGATE = /\p{Cs}$/u;
+
+/** Splits a query into its words. Those between double quotes stay together. */
+export function searchTerms(query: string): string[] {
+  const terms = [...query.matchAll(QUOTED_OR_WORD)].map(([whole, quoted]) => (quoted ?? whole).trim());
+  return [...new Set(terms)].filter(Boolean);
+}
+
+/** Takes out the escapes with which a terminal is told a colour. */
+export const withoutColours = (text: string): string => text.replace(TERMINAL_COLOUR, '');
 
 /** Writes a query as a regular expression, in which any white space matches any other. */
 export function searchPattern(query: string): string {
@@ -28,7 +38,7 @@ export function createFinder(query: string, ignoreCase = false): Finder {
   const keepsColours = query.includes(ESCAPE);
 
   return (text) => {
-    const searched = (keepsColours ? text : text.replace(TERMINAL_COLOUR, '')).normalize();
+    const searched = (keepsColours ? text : withoutColours(text)).normalize();
     const found = pattern.exec(searched);
     return found ? excerptAround(searched, found.index, found.index + found[0].length) : undefined;
   };

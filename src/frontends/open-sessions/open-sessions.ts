@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import { Subject } from 'rxjs';
+import type { Removal } from '../../archive/remove.js';
 import { choiceOf, type SettingsChange } from '../../config/resolve-settings.js';
 import { type McpManager, ServerManager } from '../../config/servers/manager.js';
-import { findSession, indexedSession } from '../../core/log/catalog.js';
+import { findSession, indexedSession, listDescendants } from '../../core/log/catalog.js';
 import { type Attachments, checkInput, fitAttachments } from '../../core/log/input.js';
 import type { LiveOutput } from '../../core/pipeline/live-output.js';
 import type { LiveDelta } from '../../core/turn/step-context.js';
@@ -105,14 +106,20 @@ export class OpenSessions {
     return findSession(this.#internals.services.store, reference);
   }
 
+  /** Gives the ids of a session's children, and of theirs. */
+  async listDescendants(id: string): Promise<string[]> {
+    const descendants = await listDescendants(this.#internals.services.store, id);
+    return descendants.map((descendant) => descendant.id);
+  }
+
   /** Masks every key in a text. */
   mask(text: string): string {
     return this.#internals.services.secrets.mask(text);
   }
 
   /** Opens a session with these options over the defaults. */
-  start(chosen: SessionOptions = {}): Promise<LiveSession> {
-    return this.#openSession(this.#withDefaults(chosen));
+  async start(chosen: SessionOptions = {}): Promise<LiveSession> {
+    return this.#openSession(await this.#optionsToOpen(chosen));
   }
 
   /** Reports the plugins that a new session with these options would run. */
@@ -191,9 +198,27 @@ export class OpenSessions {
   configure(id: string, change: SettingsChange): Promise<void> {
     return this.#mutexes.runExclusive(id, async () => {
       const session = this.#open.get(id)?.session;
-      if (session) await session.configure(change);
-      else await this.#resume(id, change);
+      const addressed = await this.#withGivenAddress(id, change);
+      if (session) await session.configure(addressed);
+      else await this.#resume(id, addressed);
     });
+  }
+
+  /** Removes a session with its children. One that is open here is closed first. */
+  async remove(id: string): Promise<Removal> {
+    await this.release(id);
+    const removal = await this.runtime.rm(id);
+    this.#changes.next();
+    return removal;
+  }
+
+  /** Removes a provider, and closes the sessions that use it. Left open, they would go on sending to its address. */
+  async removeProvider(name: string): Promise<void> {
+    await this.preferences.removeProvider(name);
+    for (const [id, { session }] of this.#open) {
+      const model = session.state.headers.configured?.data.settings.model ?? '';
+      if (providerName(model) === name) await this.release(id);
+    }
   }
 
   /** Replaces the older history of a session by a summary. */
@@ -270,21 +295,37 @@ export class OpenSessions {
 
     // A fork of another program's session has no settings yet, and takes those of a new session.
     const keepsFolder = existsSync(cwd) && !this.#defaults.ssh;
-    const options = this.#withDefaults(keepsFolder ? { ...change, cwd } : change);
+    const options = await this.#optionsToOpen(keepsFolder ? { ...change, cwd } : change);
     return this.#openSession({ ...options, resume: id });
   }
 
+  /** A session that changes to the provider which `--base-url` was given for gets that address. */
+  async #withGivenAddress(id: string, change: SettingsChange): Promise<SettingsChange> {
+    const { model } = change;
+    const baseUrl = model ? await this.preferences.addressFor({ model }) : undefined;
+    if (!model || !baseUrl) return change;
+
+    const { settings } = await this.overviews.totals(id);
+    return providerName(settings?.model ?? '') === providerName(model) ? change : { baseUrl, ...change };
+  }
+
+  /** A base URL belongs to its provider. A session that is resumed with its own model takes the flag as it is. */
+  async #optionsToOpen(chosen: SessionOptions): Promise<SessionOptions> {
+    const options = this.#withDefaults(chosen);
+    const keepsModel = (options.resume || options.continue) && !chosen.model;
+    if (keepsModel || !options.baseUrl || chosen.baseUrl) return options;
+    return { ...options, baseUrl: await this.preferences.addressFor(chosen) };
+  }
+
   #withDefaults(chosen: SessionOptions): SessionOptions {
-    const { model, baseUrl, cwd, trustProject, publish } = this.#defaults;
-    // A base URL belongs to its provider, and trust belongs to its folder.
-    const isSameProvider = !chosen.model || providerName(chosen.model) === providerName(model ?? '');
+    const { cwd, trustProject, publish } = this.#defaults;
+    // Trust belongs to its folder.
     const isSameFolder = (chosen.cwd ?? cwd) === cwd;
     // A port can lead to one sandbox only.
     const taken = [...this.#open.values()].flatMap(({ session }) => session.publishedPorts);
 
     return {
       ...this.#defaults,
-      baseUrl: isSameProvider ? baseUrl : undefined,
       trustProject: trustProject && isSameFolder,
       publish: publish?.filter((port) => !taken.includes(port)),
       ...chosen,

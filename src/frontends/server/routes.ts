@@ -1,8 +1,10 @@
+import { existsSync } from 'node:fs';
 import { Hono } from 'hono';
 import * as z from 'zod';
 import { checkInput } from '../../core/log/input.js';
 import type { OpenSessions } from '../open-sessions/open-sessions.js';
 import type { PendingQuestions } from '../open-sessions/questions.js';
+import type { ConfigChoice } from '../preferences/preferences.js';
 import { experimentRoutes } from './experiment-routes.js';
 import { completeFolder, expandHome } from './folders.js';
 import { parseBody, parseParams, pickedSettings } from './input.js';
@@ -17,7 +19,7 @@ export function apiRoutes(sessions: OpenSessions): Hono {
   const routes = new Hono();
 
   routes.get('/sessions', async (context) => {
-    const filter = parseParams(context, { search: optionalText });
+    const filter = parseParams(context, { search: optionalText, allWords: z.stringbool().optional() });
     return context.json(await sessions.runtime.sessions(filter));
   });
 
@@ -43,6 +45,15 @@ export function apiRoutes(sessions: OpenSessions): Hono {
 /** An empty folder is left out, so that it does not replace the default. */
 const workspaceOption = (cwd: string | undefined) => (cwd ? { cwd: expandHome(cwd) } : {});
 
+/** A session keeps its own layers of the config, whatever the flags of this launch say. */
+async function configOf(sessions: OpenSessions, reference: string): Promise<ConfigChoice> {
+  const { settings } = await sessions.overviews.totals(await sessions.resolveId(reference));
+  if (!settings || !(settings.ssh || existsSync(settings.cwd))) return {};
+
+  const { cwd, ssh, preset, profile, patch } = settings;
+  return { cwd, ssh, preset, profile, patch };
+}
+
 function addQuestionRoutes(routes: Hono, questions: PendingQuestions): void {
   routes.get('/asks', (context) => context.json(questions.waitingSessions));
 
@@ -56,7 +67,15 @@ function addQuestionRoutes(routes: Hono, questions: PendingQuestions): void {
 function addSettingsRoutes(routes: Hono, sessions: OpenSessions): void {
   const { preferences } = sessions;
 
-  routes.get('/choices', async (context) => context.json(await preferences.choices()));
+  routes.get('/choices', async (context) => {
+    const { session, cwd, preset } = parseParams(context, {
+      session: optionalText,
+      cwd: optionalText,
+      preset: optionalText,
+    });
+    const chosen = session ? await configOf(sessions, session) : { ...workspaceOption(cwd), ...(preset && { preset }) };
+    return context.json(await preferences.choices(chosen));
+  });
 
   routes.get('/folders', async (context) => context.json(await completeFolder(context.req.query('path') ?? '')));
 
@@ -81,6 +100,11 @@ function addSettingsRoutes(routes: Hono, sessions: OpenSessions): void {
       protocol: optionalText,
     });
     await preferences.setProvider(context.req.param('name'), change);
+    return context.json({ ok: true });
+  });
+
+  routes.post('/providers/:name/remove', async (context) => {
+    await sessions.removeProvider(context.req.param('name'));
     return context.json({ ok: true });
   });
 

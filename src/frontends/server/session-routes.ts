@@ -95,16 +95,23 @@ function addStreamRoute(routes: SessionRoutes, sessions: OpenSessions): void {
   });
 }
 
-function addReportRoutes(routes: SessionRoutes, { runtime, overviews, work }: OpenSessions): void {
+function addReportRoutes(routes: SessionRoutes, sessions: OpenSessions): void {
+  const { runtime, overviews, work } = sessions;
   routes.get('/work', async (context) => context.json(await work.read(context.var.id)));
   routes.get('/totals', async (context) => context.json(await overviews.totals(context.var.id)));
   routes.get('/overview', async (context) => context.json(await overviews.read(context.var.id)));
   routes.get('/cache', async (context) => context.json(await overviews.cacheReport(context.var.id)));
   routes.get('/tree', async (context) => context.json(await runtime.tree(context.var.id)));
 
+  routes.get('/export', async (context) => {
+    const options = parseParams(context, { format: z.enum(['jsonl', 'markdown']) });
+    return context.body(await runtime.export(context.var.id, options), 200, { 'content-type': PLAIN_TEXT });
+  });
+
   routes.get('/why', async (context) => {
     const { matches, files } = await runtime.why(context.var.id, context.req.query('text') ?? '', { ignoreCase: true });
-    return context.json({ count: matches.length, matches: matches.slice(0, MAX_MATCHES), files });
+    const agents = await sessions.listDescendants(context.var.id);
+    return context.json({ count: matches.length, matches: matches.slice(0, MAX_MATCHES), agents, files });
   });
 }
 
@@ -145,6 +152,7 @@ function addCommandRoutes(routes: SessionRoutes, sessions: OpenSessions): void {
     await sessions.acquire(id);
   });
   addCommand('rename', { title: z.string() }, (id, { title }) => sessions.runtime.rename(id, title));
+  addCommand('remove', {}, (id) => sessions.remove(id));
   addCommand('release', {}, (id) => sessions.release(id));
   addCommand('fork', { at: z.int().positive().optional() }, (id, options) => sessions.runtime.fork(id, options));
   addCommand('configure', { ...pickedSettings, publish: settings.shape.publish }, (id, change) =>
