@@ -1,4 +1,5 @@
 import { createRoot } from 'react-dom/client';
+import { notifyOfSessions } from './chat/notifications.js';
 import { Shell } from './shell/shell.js';
 import './styles/base.css';
 import './styles/shell.css';
@@ -12,3 +13,4 @@ import './styles/experiments.css';
 
 const root = document.getElementById('root');
 if (root) createRoot(root).render(<Shell />);
+void notifyOfSessions();

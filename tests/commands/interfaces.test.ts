@@ -31,7 +31,7 @@ test('the web app runs a command as a first message, and completes one in the ch
   expect(it.messages().at(-1).content).toBe('Sync main: clean');
 
   await page.getByLabel('Message').pressSequentially('/g');
-  await shows(page.getByLabel('Commands'), '/git:sync [branch] <b>Pull</b> first');
+  await shows(page.getByLabel('Suggestions'), '/git:sync [branch] <b>Pull</b> first');
   await page.keyboard.press('Tab');
   await page.keyboard.type('next\n');
   await expect.poll(() => it.messages().at(-1).content).toBe('Sync next: clean');

@@ -1,18 +1,25 @@
 import { memo } from 'react';
 import { Link } from 'wouter';
-import { textOf } from '../../src/events/content.js';
-import type { ChatItem, InputItem, NoticeItem, ReplyItem } from '../../src/frontends/views/chat.js';
+import { ownText } from '../../src/events/image-notes.js';
+import { askedQuestion } from '../../src/frontends/views/call-texts.js';
+import type { CallItem, ChatItem, InputItem, NoticeItem, ReplyItem } from '../../src/frontends/views/chat.js';
 import { escapeControls } from '../../src/frontends/views/text.js';
+import { parseTodoNote } from '../../src/frontends/views/work.js';
 import { Images } from '../components/images.js';
 import { Folded } from '../components/text.js';
 import type { SessionPaths } from '../data/use-live-session.js';
 import { TurnChanges } from '../files/turn-changes.js';
+import { withoutFlags } from './advice.js';
+import { Report } from './agents.js';
 import { CallCard } from './call-card.js';
 import { Markdown } from './markdown.js';
+import { ShellCard } from './shell-card.js';
+import { TodoList } from './todo-list.js';
 
 const INPUT_LINES = 20;
 const SESSION_ID = /^[0-9a-z]+$/;
-const NOTICE_CLASSES: Record<NoticeItem['kind'], string> = { notice: 'notice', warning: 'note', error: 'problem' };
+/** An error that the conversation has gone on from is only history, so it is as quiet as a notice. */
+const NOTICE_CLASSES: Record<NoticeItem['kind'], string> = { notice: 'notice', warning: 'note', error: 'notice past' };
 
 interface ItemProps extends SessionPaths {
   item: ChatItem;
@@ -21,24 +28,24 @@ interface ItemProps extends SessionPaths {
 /** Shows one entry of the conversation. */
 export const ChatItemView = memo(ItemByKind, isUnchanged);
 
-/** The items are built anew with each event, but only a call without a result can have changed. */
+/** The items are built anew with each event, but only a call or a command without a result can have changed. */
 function isUnchanged({ item: previous }: ItemProps, { item }: ItemProps): boolean {
-  const wasRunning = previous.kind === 'call' && !previous.result;
+  const wasRunning = (previous.kind === 'call' || previous.kind === 'shell') && !previous.result;
   return previous.key === item.key && !wasRunning;
 }
 
 function ItemByKind({ item, apiPath, href }: ItemProps) {
   switch (item.kind) {
     case 'input':
-      return <Message item={item} apiPath={apiPath} />;
+      return <Input item={item} apiPath={apiPath} />;
     case 'text':
       return <Reply item={item} href={href} />;
     case 'reasoning':
       return <Reasoning text={item.text} />;
     case 'call':
-      return <CallCard item={item} apiPath={apiPath} href={href} />;
+      return <Call item={item} apiPath={apiPath} href={href} />;
     case 'shell':
-      return <pre>{`! ${item.command}\n${item.result?.output ?? ''}`}</pre>;
+      return <ShellCard item={item} />;
     case 'changes':
       return <TurnChanges end={item.seq} apiPath={apiPath} href={href} />;
     case 'notice':
@@ -50,35 +57,64 @@ function ItemByKind({ item, apiPath, href }: ItemProps) {
 
 /** Shows the model's reasoning, folded unless `isOpen`. */
 export function Reasoning({ text, isOpen }: { text: string; isOpen?: boolean }) {
+  return <Aside title="Reasoning" text={text} isOpen={isOpen} />;
+}
+
+function Aside({ title, text, isOpen }: { title: string; text: string; isOpen?: boolean }) {
   return (
     <details className="reasoning" open={isOpen}>
-      <summary>Reasoning</summary>
+      <summary>{title}</summary>
       <p>{escapeControls(text)}</p>
     </details>
   );
 }
 
-function Message({ item: { seq, content, from }, apiPath }: { item: InputItem; apiPath: string }) {
+function Input({ item: { seq, content, from, status }, apiPath }: { item: InputItem; apiPath: string }) {
+  const text = ownText(content);
+  if (from === 'core') return <Aside title="Note to the model" text={text} />;
+  if (from && SESSION_ID.test(from)) return <Report session={from} status={status} text={text} />;
+
   return (
-    <div className={from ? 'input report' : 'input'}>
-      {from && <Sender from={from} />}
-      <Folded text={textOf(content)} lines={INPUT_LINES}>
-        {(shown) => <p>{escapeControls(shown)}</p>}
-      </Folded>
+    <div className={from ? 'report' : 'input'}>
+      {from && <small>From {from}</small>}
+      <Words text={text} />
       <Images apiPath={apiPath} seq={seq} content={content} />
     </div>
   );
 }
 
-function Sender({ from }: { from: string }) {
-  const isAgent = SESSION_ID.test(from) && from !== 'core';
-  return <small>From {isAgent ? <Link href={`/s/${from}`}>agent {from}</Link> : from}</small>;
+function Words({ text }: { text: string }) {
+  return (
+    <Folded text={text} lines={INPUT_LINES}>
+      {(shown) => <p className="words">{escapeControls(shown)}</p>}
+    </Folded>
+  );
 }
 
-function Reply({ item: { text, request }, href }: { item: ReplyItem; href: string }) {
+/** A question to the user reads as part of the conversation. While it is open, its card at the end shows it. */
+function Call({ item, apiPath, href }: SessionPaths & { item: CallItem }) {
+  const asked = askedQuestion(item);
+  if (!asked) return <CallCard item={item} apiPath={apiPath} href={href} />;
+
+  return (
+    <div className={item.result ? 'asked' : 'asked open'}>
+      <Words text={asked.question} />
+      {asked.answer === undefined ? (
+        <small>Not answered</small>
+      ) : (
+        <div className="input">
+          <Words text={asked.answer} />
+        </div>
+      )}
+    </div>
+  );
+}
+
+function Reply({ item: { text, request, isStopped }, href }: { item: ReplyItem; href: string }) {
   return (
     <article className="reply">
       <Markdown text={text} />
+      {isStopped && <span className="badge">stopped here</span>}
       {request && (
         <Link className="aside" href={`${href}/request/${request}`} title="What the model saw">
           request {request}
@@ -89,9 +125,13 @@ function Reply({ item: { text, request }, href }: { item: ReplyItem; href: strin
 }
 
 function Notice({ item: { kind, text, session } }: { item: NoticeItem }) {
+  const todo = kind === 'notice' && text.startsWith('- [') ? parseTodoNote(text) : [];
+  if (todo.length > 0) return <TodoList todo={todo} />;
+
   return (
     <p className={NOTICE_CLASSES[kind]}>
-      {escapeControls(text)} {session && <Link href={`/s/${session}`}>Open it</Link>}
+      {escapeControls(kind === 'notice' ? text : withoutFlags(text))}{' '}
+      {session && <Link href={`/s/${session}`}>Open it</Link>}
     </p>
   );
 }

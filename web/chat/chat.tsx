@@ -1,71 +1,83 @@
+import { useMemo, useState } from 'react';
 import { useHistoryState } from 'wouter/use-browser-location';
 import type { Totals } from '../../src/frontends/open-sessions/overview.js';
-import type { Choices } from '../../src/frontends/preferences/preferences.js';
+import { buildChat } from '../../src/frontends/views/chat.js';
+import { endsWithPlan } from '../../src/frontends/views/plan.js';
 import { ForkButton } from '../components/controls.js';
-import { ErrorMessage } from '../components/feedback.js';
-import { post } from '../data/api.js';
 import { useAction } from '../data/use-action.js';
 import type { LiveSession } from '../data/use-live-session.js';
-import { useResource } from '../data/use-resource.js';
-import { SessionPickers } from '../settings/pickers.js';
-import { Composer } from './composer.js';
+import { ReviewButton, ReviewPane, type ReviewView } from '../files/review.js';
+import { focusComposer, useStrayTyping } from './box/focus.js';
 import { Conversation } from './conversation.js';
+import { NextMessageBox } from './next-message.js';
+import { PlanApproval } from './next-steps.js';
+import { NotifyButton } from './notifications.js';
 import { useFollowEnd } from './use-follow-end.js';
+import { WorkList } from './work-list.js';
 
-/** The chat view of a session: the conversation, and the message box below it. */
+/** The chat view of a session: the conversation, the message box below it, and the review pane beside it. */
 export function Chat({ session, overview }: { session: LiveSession; overview?: Totals }) {
-  const { id, apiPath, presence } = session;
-  const choices = useResource<Choices>('/choices');
+  const { apiPath, events, presence } = session;
   const action = useAction();
-  const { scrollRef, followAgain } = useFollowEnd();
-  // The page that has led here may have something to say, as the undo view does.
-  const news = useHistoryState<{ news?: string } | null>()?.news;
-  const isRunning = presence?.status === 'running';
+  const chat = useMemo(() => buildChat(events), [events]);
+  const [question] = presence?.asks ?? [];
+  const scroll = useFollowEnd(events[0]?.seq, question?.id);
+  const [reviewed, review] = useState<ReviewView>();
+  const offersPlan = overview?.settings?.plan && !presence?.canStop && endsWithPlan(events, chat.items);
+  useStrayTyping();
 
-  async function send(text: string): Promise<void> {
-    await post(`${apiPath}/input`, { text });
-    if (news) history.replaceState(null, '');
-    followAgain();
+  function jumpToEnd(): void {
+    scroll.jumpToEnd();
+    focusComposer();
   }
 
-  const pickers = choices.value && overview?.settings && presence?.holder !== 'other' && (
-    <SessionPickers
-      choices={choices.value}
-      picked={overview.settings}
-      session={session.id}
-      onChange={(change) => action.run(() => post(`${apiPath}/configure`, change))}
-    />
-  );
-
   return (
-    <div className="chat">
-      <div className="scroll" ref={scrollRef}>
-        <Conversation session={session} onLoadEarlier={() => action.run(session.loadEarlier)} />
+    <div className="workbench">
+      <div className="chat">
+        <div className="scroll" ref={scroll.ref}>
+          <Conversation session={session} chat={chat} action={action} onEarlier={scroll.keepPlace}>
+            {offersPlan && <PlanApproval apiPath={apiPath} action={action} />}
+          </Conversation>
+        </div>
+        <div className="column dock">
+          {!scroll.isFollowing && (
+            <button type="button" className={question ? 'jump primary' : 'jump'} onClick={jumpToEnd}>
+              ↓ {question ? 'The agent waits for you' : 'Jump to the end'}
+            </button>
+          )}
+          <News />
+          <div className="tools">
+            <WorkList session={session} action={action} />
+            <NotifyButton action={action} />
+            <ReviewButton isOpen={reviewed !== undefined} onShow={review} />
+          </div>
+          {presence?.foreign ? (
+            <ForeignNote apiPath={apiPath} />
+          ) : (
+            <NextMessageBox session={session} overview={overview} action={action} review={review} onSent={jumpToEnd} />
+          )}
+        </div>
       </div>
-      <div className="column">
-        {news && (
-          <p className="notice" role="status">
-            {news}
-          </p>
-        )}
-        <ErrorMessage text={action.error ?? choices.error} />
-        {presence?.foreign ? (
-          <p className="row quiet">
-            This is a record of another program. <ForkButton apiPath={apiPath}>Go on in a fork</ForkButton>
-          </p>
-        ) : (
-          <Composer
-            storageKey={id}
-            sendLabel={isRunning ? 'Steer' : 'Send'}
-            placeholder={isRunning ? 'Steer the agent. It reads this at its next step.' : 'Write a message'}
-            commandsPath={`${apiPath}/commands`}
-            onSend={send}
-            onStop={presence?.canStop ? () => post(`${apiPath}/stop`) : undefined}
-          >
-            {pickers}
-          </Composer>
-        )}
-      </div>
+      {reviewed && <ReviewPane session={session} view={reviewed} onShow={review} />}
     </div>
+  );
+}
+
+/** The page that has led here may have something to say, as the undo view does. */
+function News() {
+  const news = useHistoryState<{ news?: string } | null>()?.news;
+  if (!news) return null;
+  return (
+    <p className="notice" role="status">
+      {news}
+    </p>
+  );
+}
+
+function ForeignNote({ apiPath }: { apiPath: string }) {
+  return (
+    <p className="row quiet">
+      This is a record of another program. <ForkButton apiPath={apiPath}>Go on in a fork</ForkButton>
+    </p>
   );
 }

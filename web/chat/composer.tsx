@@ -1,136 +1,132 @@
-import { type KeyboardEvent, type ReactNode, useState } from 'react';
+import { Mutex } from 'async-mutex';
+import { type ReactNode, useState } from 'react';
+import type { CommandSummary } from '../../src/frontends/open-sessions/open-sessions.js';
 import { ErrorMessage } from '../components/feedback.js';
-import { useAction } from '../data/use-action.js';
-import { CommandList, useMatchingCommands } from './command-list.js';
+import type { Action } from '../data/use-action.js';
+import { useSnapshot } from '../data/use-snapshot.js';
+import { withoutFlags } from './advice.js';
+import { AttachButton, Attachments, checkImages, useDroppedFiles } from './box/attachments.js';
+import { focusComposer } from './box/focus.js';
+import type { Place } from './box/suggestions.js';
+import { TextField } from './box/text-field.js';
+import { type Message, NO_MESSAGE, putBack, unsentMessage } from './box/unsent.js';
 
-const TEXTAREA_ID = 'prompt';
-/** A longer text is not saved, because the browser's storage holds only a few million characters. */
-const MAX_SAVED_LENGTH = 1_000_000;
+export { focusComposer };
 
 interface ComposerProps {
-  /** The key under which the unsent text is saved, so that it outlives a reload. */
+  /** The key under which the unsent message is kept. */
   storageKey: string;
   placeholder: string;
   sendLabel: string;
-  /** Where the slash commands are listed. A session that has not begun has no list. */
-  commandsPath?: string;
-  onSend(text: string): Promise<unknown>;
+  place: Place;
+  /** The commands that the page itself carries out. */
+  pageCommands?: CommandSummary[];
+  /** The box shows this action's error. All that is done around the box shares it, so that an old error goes. */
+  action: Action;
+  onSend(message: Message): Promise<unknown>;
   /** There is a Stop button only while this is given. */
   onStop?(): Promise<unknown>;
+  /** What is shown in place of the pickers while the box is narrow. Without it, they are always shown. */
+  pickedSummary?: string;
   /** The pickers beside the buttons. */
   children?: ReactNode;
 }
 
-/** Puts the cursor into the message box, if the page has one. */
-export function focusComposer(): void {
-  document.getElementById(TEXTAREA_ID)?.focus();
-}
-
-/** Saves the text that the message box with this `storageKey` starts with. */
-export function saveUnsentMessage(storageKey: string, text: string): void {
-  sessionStorage.setItem(storageKey, text.length < MAX_SAVED_LENGTH ? text : '');
-}
-
 /** The message box, with its buttons. */
 export function Composer(props: ComposerProps) {
-  const { storageKey, placeholder, sendLabel, commandsPath, onSend, onStop, children } = props;
-  const { text, setText, send, canSend, sending } = useUnsentMessage(storageKey, onSend);
-  const stopping = useAction();
-  const commands = useMatchingCommands(commandsPath, text);
+  const { placeholder, sendLabel, place, pageCommands = [], action, onStop, pickedSummary, children } = props;
+  const { message, isEmpty, setText, attach, detach, send } = useMessage(props);
+  useDroppedFiles(attach);
 
-  function pickCommand(name: string): void {
-    setText(`/${name} `);
+  function stop(): void {
     focusComposer();
+    if (onStop) void action.run(onStop);
   }
-
-  const stop = onStop && (() => void stopping.run(onStop));
-  const [first] = commands;
-  const complete = first && (() => pickCommand(first.name));
 
   return (
     <div className="composer">
-      <ErrorMessage text={sending.error ?? stopping.error} />
-      <CommandList commands={commands} onPick={pickCommand} />
+      <ErrorMessage text={action.error && withoutFlags(action.error)} />
       <div className="box">
-        <textarea
-          // biome-ignore lint/a11y/noAutofocus: the page exists for typing a message here.
-          autoFocus
-          id={TEXTAREA_ID}
-          aria-label="Message"
-          rows={2}
+        <Attachments images={message.images} onRemove={detach} />
+        <TextField
+          text={message.text}
           placeholder={placeholder}
-          value={text}
-          readOnly={sending.isPending}
-          onChange={({ target }) => setText(target.value)}
-          onKeyDown={(event) => handleKey(event, { send, stop, complete })}
+          place={place}
+          pageCommands={pageCommands}
+          onChange={setText}
+          onFiles={attach}
+          onEnter={send}
+          onEscape={onStop && stop}
         />
         <div className="row">
+          {pickedSummary && <PickersToggle summary={pickedSummary} />}
           <div className="pickers">{children}</div>
-          <Buttons sendLabel={sendLabel} send={canSend ? send : undefined} stop={stop} />
+          <AttachButton onFiles={attach} />
+          {onStop && (
+            <button type="button" title="Esc" onClick={stop}>
+              Stop
+            </button>
+          )}
+          <button type="button" className="primary" title="Enter" disabled={isEmpty} onClick={send}>
+            {sendLabel}
+          </button>
         </div>
       </div>
     </div>
   );
 }
 
-/** What the keys and buttons do. One that is missing cannot be done now. */
-interface Actions {
-  send?(): void;
-  stop?(): void;
-  complete?(): void;
-}
-
-function handleKey(event: KeyboardEvent, { send, stop, complete }: Actions): void {
-  // While an input method composes a character, Enter and Esc belong to it.
-  if (event.nativeEvent.isComposing) return;
-  if (event.key === 'Escape') stop?.();
-  if (event.shiftKey) return;
-
-  const action = { Enter: send, Tab: complete }[event.key];
-  if (!action) return;
-  event.preventDefault();
-  action();
-}
-
-function Buttons({ sendLabel, send, stop }: Actions & { sendLabel: string }) {
+/** The style sheet shows this button in a narrow box, and the pickers there only while it is expanded. */
+function PickersToggle({ summary }: { summary: string }) {
+  const [isOpen, setOpen] = useState(false);
   return (
-    <>
-      {stop && (
-        <button type="button" title="Esc" onClick={stop}>
-          Stop
-        </button>
-      )}
-      <button
-        type="button"
-        className="primary"
-        title="Enter; Shift-Enter makes a new line"
-        disabled={!send}
-        onClick={send}
-      >
-        {sendLabel}
-      </button>
-    </>
+    <button
+      type="button"
+      className="settings-toggle"
+      title="Change how this session runs"
+      aria-expanded={isOpen}
+      onClick={() => setOpen(!isOpen)}
+    >
+      {summary}
+    </button>
   );
 }
 
-/** Holds the text in the box, and clears it only once it has been sent. */
-function useUnsentMessage(storageKey: string, onSend: ComposerProps['onSend']) {
-  const [text, setShownText] = useState(sessionStorage.getItem(storageKey) ?? '');
-  const sending = useAction();
-  const canSend = text.trim() !== '' && !sending.isPending;
+function useMessage({ storageKey, action, onSend }: ComposerProps) {
+  const unsent = unsentMessage(storageKey);
+  const message = useSnapshot(unsent);
+  const [inOrder] = useState(() => new Mutex());
+  const isEmpty = !message.text.trim() && message.images.length === 0;
 
-  function setText(value: string): void {
-    setShownText(value);
-    saveUnsentMessage(storageKey, value);
-  }
-
-  function send(): void {
-    if (!canSend) return;
-    void sending.run(async () => {
-      await onSend(text);
-      setText('');
+  function setImages(images: File[]): void {
+    focusComposer();
+    void action.run(async () => {
+      checkImages(images);
+      unsent.set((present) => ({ ...present, images }));
     });
   }
 
-  return { text, setText, send, canSend, sending };
+  /** The box empties at once, so that the user can type on. A message that fails comes back. */
+  function send(): void {
+    focusComposer();
+    if (isEmpty) return;
+    unsent.set(NO_MESSAGE);
+    void action.run(() =>
+      inOrder
+        .runExclusive(() => onSend(message))
+        .catch((error) => {
+          putBack(storageKey, message);
+          throw error;
+        }),
+    );
+  }
+
+  return {
+    message,
+    isEmpty,
+    send,
+    setText: (text: string) => unsent.set((present) => ({ ...present, text })),
+    attach: (files: File[]) => setImages([...message.images, ...files]),
+    detach: (index: number) => setImages(message.images.filter((_, other) => other !== index)),
+  };
 }

@@ -1,9 +1,10 @@
-import { memo } from 'react';
+import { isValidElement, memo } from 'react';
 import ReactMarkdown, { type Components } from 'react-markdown';
 import remarkGfm from 'remark-gfm';
 import { escapeControls } from '../../src/frontends/views/text.js';
 import { ErrorBoundary } from '../components/feedback.js';
 import { PlainText } from '../components/text.js';
+import { CodeBlock } from './code.js';
 
 /** Parsing takes more than linear time on some texts, so a longer one is shown as it is. So is a deeply nested one. */
 const MAX_PARSED_LENGTH = 50_000;
@@ -25,7 +26,14 @@ const SafeLink: Components['a'] = ({ href = '', children }) => {
 /** An image is never loaded, because its server would learn whatever the model wrote into the address. */
 const ImagePlaceholder: Components['img'] = ({ alt, src }) => <code>[image: {alt || src}]</code>;
 
-const COMPONENTS: Components = { a: SafeLink, img: ImagePlaceholder };
+/** The library gives a block as a `code` element, whose class names the language. */
+const FencedCode: Components['pre'] = ({ children }) => {
+  if (!isValidElement<{ className?: string; children?: string }>(children)) return <pre>{children}</pre>;
+  const { className, children: code = '' } = children.props;
+  return <CodeBlock code={code.replace(/\n$/, '')} language={className?.replace('language-', '')} />;
+};
+
+const COMPONENTS: Components = { a: SafeLink, img: ImagePlaceholder, pre: FencedCode };
 
 /** Renders a model's Markdown. HTML in it stays text, which is the library's default. */
 export const Markdown = memo(({ text }: { text: string }) => {

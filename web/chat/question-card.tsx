@@ -1,29 +1,58 @@
 import { type FormEvent, useEffect, useState } from 'react';
 import { Link } from 'wouter';
-import { answerChoices } from '../../src/frontends/views/answers.js';
-import { callDiff } from '../../src/frontends/views/edits.js';
+import { answerChoices, describeSaving } from '../../src/frontends/views/answers.js';
+import type { CallItem, ChatItem } from '../../src/frontends/views/chat.js';
 import type { PendingQuestion } from '../../src/frontends/views/live.js';
 import { escapeControls } from '../../src/frontends/views/text.js';
 import { ErrorMessage } from '../components/feedback.js';
-import { Diff } from '../components/text.js';
 import { post } from '../data/api.js';
 import { useAction } from '../data/use-action.js';
-import { focusComposer } from './composer.js';
+import type { LiveSession } from '../data/use-live-session.js';
+import { IntendedDiff, NumberedDiff } from '../files/diff.js';
+import { focusComposer } from './box/focus.js';
 
 /** How long a new question takes no answer, so that a click meant for the one before cannot answer it. */
 const READY_MS = 600;
 
-interface AnswerButton {
-  value: string;
-  label: string;
-  isPrimary?: boolean;
+interface Answer {
+  answer: string;
+  /** Why an approval is refused. */
+  reason?: string;
 }
 
-/** Shows an approval or a question, and takes the answer. `shownSession` is the session on the page. */
-export function QuestionCard({ question, shownSession }: { question: PendingQuestion; shownSession: string }) {
-  const { kind, session, text, call, justification } = question;
+interface QuestionProps {
+  question: PendingQuestion;
+  send(answer: Answer): Promise<unknown>;
+}
+
+/** Shows what the user is being asked. That includes an approval at which a restart has cut the session off. */
+export function Questions({ session, items }: { session: LiveSession; items: ChatItem[] }) {
+  const { id, apiPath, presence } = session;
+  const isCutOff = presence?.status === 'interrupted' && !presence.foreign && !presence.parent;
+  const left = isCutOff ? approvalLeftOpen(id, items) : undefined;
+  if (left) {
+    const asked = { call: left.call?.id, text: left.text };
+    const send = (answer: Answer) => post(`${apiPath}/resume-and-answer`, { ...asked, ...answer });
+    return <QuestionCard question={left} shownSession={id} send={send} />;
+  }
+
+  return presence?.asks.map((question) => {
+    const send = (answer: Answer) => post(`/asks/${question.id}`, answer);
+    return <QuestionCard key={question.id} question={question} shownSession={id} send={send} />;
+  });
+}
+
+function approvalLeftOpen(session: string, items: ChatItem[]): PendingQuestion | undefined {
+  const item = items.find((one): one is CallItem => one.kind === 'call' && one.approval !== undefined);
+  if (!item?.approval) return undefined;
+  const { title, justification } = item.approval.data;
+  return { id: item.key, kind: 'approval', session, text: title, call: item.call, justification };
+}
+
+/** `shownSession` is the session on the page. */
+function QuestionCard({ question, send, shownSession }: QuestionProps & { shownSession: string }) {
+  const { kind, session, text, call, diff, justification, rule } = question;
   const isApproval = kind === 'approval';
-  const diff = call && callDiff(call);
 
   return (
     <section className="question" aria-label={isApproval ? 'Approval' : 'Question'}>
@@ -32,73 +61,60 @@ export function QuestionCard({ question, shownSession }: { question: PendingQues
         {isApproval && ' for approval'}
       </h2>
       {isApproval ? <pre>{escapeControls(text)}</pre> : <p>{escapeControls(text)}</p>}
-      {diff && <Diff text={diff.join('\n')} />}
+      {diff ? <NumberedDiff {...diff} /> : call && <IntendedDiff call={call} />}
       {justification && <p className="quiet">Its reason: {escapeControls(justification)}</p>}
-      <AnswerForm question={question} />
+      <AnswerForm question={question} send={send} />
+      {rule && <small>{escapeControls(describeSaving(rule))}</small>}
     </section>
   );
 }
 
-function AnswerForm({ question }: { question: PendingQuestion }) {
+function AnswerForm({ question, send }: QuestionProps) {
   const isReady = useHasElapsed(READY_MS);
   const action = useAction();
   const [typed, setTyped] = useState('');
+  const isApproval = question.kind === 'approval';
 
-  const answer = (value: string) =>
-    action.run(async () => {
-      await post(`/asks/${question.id}`, { answer: value });
-      focusComposer();
-    });
+  function give(answer: string): void {
+    const reason = isApproval && answer === 'refuse' ? typed.trim() || undefined : undefined;
+    focusComposer();
+    void action.run(() => send({ answer, reason }));
+  }
 
   function onSubmit(event: FormEvent): void {
     event.preventDefault();
-    void answer(typed);
+    if (typed.trim() && !action.isPending) give(isApproval ? 'refuse' : typed);
   }
 
   return (
     <>
       <form className="row" onSubmit={onSubmit}>
-        {answerButtons(question).map(({ value, label, isPrimary }) => (
+        {answerButtons(question).map(({ value, label }) => (
           <button
             key={value}
             type="button"
-            className={isPrimary ? 'primary' : ''}
+            className={isApproval && value === 'once' ? 'primary' : ''}
             disabled={action.isPending || !isReady}
-            onClick={({ detail: clickCount }) => {
-              // The second click of a double click must not answer the next question.
-              if (clickCount < 2) void answer(value);
-            }}
+            // The second click of a double click must not answer the next question.
+            onClick={({ detail: clickCount }) => clickCount < 2 && give(value)}
           >
             {escapeControls(label)}
           </button>
         ))}
-        {question.kind === 'question' && <FreeAnswer text={typed} onChange={setTyped} isPending={action.isPending} />}
+        <input
+          aria-label={isApproval ? 'Why you refuse' : 'Your answer'}
+          placeholder={isApproval ? 'Or say why not, and press Enter' : 'Type your answer, and press Enter'}
+          value={typed}
+          onChange={({ target }) => setTyped(target.value)}
+        />
       </form>
       <ErrorMessage text={action.error} />
     </>
   );
 }
 
-function FreeAnswer({ text, onChange, isPending }: { text: string; onChange(text: string): void; isPending: boolean }) {
-  return (
-    <>
-      <input
-        aria-label="Your answer"
-        placeholder="Your answer"
-        value={text}
-        onChange={({ target }) => onChange(target.value)}
-      />
-      <button type="submit" className="primary" disabled={!text.trim() || isPending}>
-        Answer
-      </button>
-    </>
-  );
-}
-
-function answerButtons({ kind, answers, options = [] }: PendingQuestion): AnswerButton[] {
-  if (kind === 'approval') {
-    return answerChoices(answers).map(({ answer, label }) => ({ value: answer, label, isPrimary: answer === 'once' }));
-  }
+function answerButtons({ kind, answers, options = [] }: PendingQuestion): { value: string; label: string }[] {
+  if (kind === 'approval') return answerChoices(answers).map(({ answer, label }) => ({ value: answer, label }));
   return [...new Set(options)].map((option) => ({ value: option, label: option }));
 }
 

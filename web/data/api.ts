@@ -56,7 +56,9 @@ async function request<T>(path: string, init: RequestInit): Promise<T> {
 async function fetchWithToken(path: string, init: RequestInit): Promise<Response> {
   const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
   const response = await fetch(`/api${path}`, { ...init, headers }).catch((error) => {
-    throw init.signal?.aborted ? error : new Error('The server does not answer. Is "verbatim web" still running?');
+    throw init.signal?.aborted
+      ? error
+      : new Error('The server does not answer. Is "verbatim web" still running?', { cause: error });
   });
 
   const stored = localStorage.getItem(TOKEN_KEY);

@@ -1,11 +1,12 @@
-import { useState } from 'react';
+import { useMemo, useState } from 'react';
 import { Link } from 'wouter';
 import { counted } from '../../src/events/texts.js';
-import { describeAuthor, describeChange, diffRows, type FileDiff } from '../../src/frontends/views/diffs.js';
+import { numberedRows } from '../../src/frontends/views/call-diff.js';
+import { describeAuthor, describeChange, type FileDiff } from '../../src/frontends/views/diffs.js';
 import { showPath } from '../../src/frontends/views/file-changes.js';
 import { formatCount } from '../../src/frontends/views/layout.js';
 import { escapeControls } from '../../src/frontends/views/text.js';
-import { Diff } from '../components/text.js';
+import { NumberedDiff } from './diff.js';
 
 interface FileProps {
   file: FileDiff;
@@ -35,11 +36,12 @@ export function FileCard({ file, session, startsOpen }: FileProps & { startsOpen
 }
 
 function FileDetails({ file, session }: FileProps) {
-  const rows = diffRows(file);
+  const diff = file.renamedFrom === undefined ? file.diff : undefined;
+  const rows = useMemo(() => numberedRows(diff ?? ''), [diff]);
   const remark = describeUnshown(file, rows.length);
   return (
     <div className="body">
-      {rows.length > 0 && <Diff text={rows.join('\n')} />}
+      {rows.length > 0 && <NumberedDiff path={file.path} rows={rows} />}
       {remark && <p className="quiet">{remark}</p>}
       <Link className="aside" href={`/s/${file.session}/event/${file.seq}`}>
         {escapeControls(describeAuthor(file, session))}

@@ -2,10 +2,11 @@ import { useLocation } from 'wouter';
 import { ErrorMessage } from '../components/feedback.js';
 import { post } from '../data/api.js';
 import { useAction } from '../data/use-action.js';
+import type { LiveSession } from '../data/use-live-session.js';
 import { useResource } from '../data/use-resource.js';
 
 /** Offers to take back the last undo, if there is one. */
-export function Redo({ apiPath }: { apiPath: string }) {
+export function Redo({ session: { id, apiPath }, onLeave }: { session: LiveSession; onLeave(): void }) {
   const [, navigate] = useLocation();
   const action = useAction();
   const { value } = useResource<{ isPossible: boolean }>(`${apiPath}/redo`);
@@ -13,7 +14,8 @@ export function Redo({ apiPath }: { apiPath: string }) {
 
   async function redo(): Promise<void> {
     const { session } = await post<{ session: string }>(`${apiPath}/redo`);
-    navigate(`/s/${session}`);
+    if (session === id) onLeave();
+    else navigate(`/s/${session}`);
   }
 
   return (

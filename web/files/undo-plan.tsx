@@ -1,5 +1,5 @@
 import { type FormEvent, useState } from 'react';
-import { Link, useLocation } from 'wouter';
+import { useLocation } from 'wouter';
 import { counted } from '../../src/events/texts.js';
 import type { RewindChoice, RewindResult } from '../../src/frontends/open-sessions/rewinds.js';
 import {
@@ -11,7 +11,7 @@ import {
   TARGET_NAMES,
   type Target,
 } from '../../src/frontends/views/going-back.js';
-import { saveUnsentMessage } from '../chat/composer.js';
+import { putBack } from '../chat/box/unsent.js';
 import { ErrorMessage } from '../components/feedback.js';
 import { post } from '../data/api.js';
 import { useAction } from '../data/use-action.js';
@@ -24,8 +24,14 @@ type Decision = Omit<RewindChoice, 'prompt'>;
 
 const postWithoutBody = <T,>(path: string) => post<T>(path);
 
+interface UndoPlanProps {
+  session: LiveSession;
+  prompt: number;
+  onLeave(): void;
+}
+
 /** Shows what going back to before a prompt would do, and goes back once the user has decided. */
-export function UndoPlan({ session: { apiPath, href }, prompt }: { session: LiveSession; prompt: number }) {
+export function UndoPlan({ session: { apiPath }, prompt, onLeave }: UndoPlanProps) {
   const [, navigate] = useLocation();
   const action = useAction();
   const plan = useResource<RestorePlan>(`${apiPath}/rewind/${prompt}/plan`, undefined, postWithoutBody);
@@ -36,9 +42,9 @@ export function UndoPlan({ session: { apiPath, href }, prompt }: { session: Live
       plan.reload();
       throw error;
     });
-    if (decision.target === 'files') return navigate(href);
+    if (decision.target === 'files') return onLeave();
 
-    saveUnsentMessage(result.session, result.prompt);
+    putBack(result.session, { text: result.prompt, images: [] });
     navigate(`/s/${result.session}`, { state: { news: describeReturn(decision.target, result.restoredFiles) } });
   }
 
@@ -56,7 +62,7 @@ export function UndoPlan({ session: { apiPath, href }, prompt }: { session: Live
         // What the user has agreed to holds only for the conflicts that were shown then.
         key={JSON.stringify(plan.value.overlapping)}
         plan={plan.value}
-        cancelHref={href}
+        onCancel={onLeave}
         isPending={action.isPending}
         onDecide={(decision) => action.run(() => goBack(decision))}
       />
@@ -66,12 +72,12 @@ export function UndoPlan({ session: { apiPath, href }, prompt }: { session: Live
 
 interface DecisionProps {
   plan: RestorePlan;
-  cancelHref: string;
+  onCancel(): void;
   isPending: boolean;
   onDecide(decision: Decision): void;
 }
 
-function DecisionForm({ plan, cancelHref, isPending, onDecide }: DecisionProps) {
+function DecisionForm({ plan, onCancel, isPending, onDecide }: DecisionProps) {
   const [picked, setPicked] = useState<Target>();
   const [hasAgreed, setAgreed] = useState(false);
   const targets = possibleTargets(plan);
@@ -97,9 +103,9 @@ function DecisionForm({ plan, cancelHref, isPending, onDecide }: DecisionProps) 
         <button type="submit" className="primary" disabled={isPending || (discard.length > 0 && !hasAgreed)}>
           Go back
         </button>
-        <Link className="button" href={cancelHref}>
+        <button type="button" onClick={onCancel}>
           Cancel
-        </Link>
+        </button>
       </div>
     </form>
   );

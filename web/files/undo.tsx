@@ -1,4 +1,5 @@
 import { useState } from 'react';
+import { useLocation } from 'wouter';
 import { describePrompt, type PromptSummary } from '../../src/frontends/views/going-back.js';
 import { Empty, Loaded } from '../components/feedback.js';
 import type { LiveSession } from '../data/use-live-session.js';
@@ -7,9 +8,18 @@ import { Choices } from './choices.js';
 import { Redo } from './redo.js';
 import { UndoPlan } from './undo-plan.js';
 
+interface UndoProps {
+  session: LiveSession;
+  seq?: number;
+  /** Called when the user is through and stays in this session. By default the chat is shown. */
+  onLeave?(): void;
+}
+
 /** The view in which the user picks a prompt to go back to. At first it is the one whose turn has the event `seq`. */
-export function Undo({ session, seq = Infinity }: { session: LiveSession; seq?: number }) {
-  const { apiPath, presence } = session;
+export function Undo({ session, seq = Infinity, onLeave }: UndoProps) {
+  const { apiPath, href, presence } = session;
+  const [, navigate] = useLocation();
+  const leave = onLeave ?? (() => navigate(href));
   const isAtWork = presence?.holder === 'this' && presence.canStop;
   const resource = useResource<PromptSummary[]>(`${apiPath}/prompts`, isAtWork);
   const [picked, setPicked] = useState<number>();
@@ -21,7 +31,7 @@ export function Undo({ session, seq = Infinity }: { session: LiveSession; seq?: 
         if (!prompt) {
           return (
             <div className="page undo">
-              <Redo apiPath={apiPath} />
+              <Redo session={session} onLeave={leave} />
               <Empty title="There is no prompt to go back to yet" />
             </div>
           );
@@ -34,9 +44,9 @@ export function Undo({ session, seq = Infinity }: { session: LiveSession; seq?: 
         }));
         return (
           <div className="page undo">
-            <Redo apiPath={apiPath} />
+            <Redo session={session} onLeave={leave} />
             <Choices takesFocus legend="Go back to before" options={options} value={prompt.seq} onChange={setPicked} />
-            <UndoPlan key={`${prompt.seq} ${isAtWork}`} session={session} prompt={prompt.seq} />
+            <UndoPlan key={`${prompt.seq} ${isAtWork}`} session={session} prompt={prompt.seq} onLeave={leave} />
           </div>
         );
       }}

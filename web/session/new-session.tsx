@@ -1,11 +1,10 @@
 import { useState } from 'react';
-import { Link, useLocation } from 'wouter';
+import { Link } from 'wouter';
 import type { SessionInfo } from '../../src/core/log/catalog.js';
 import type { Choices } from '../../src/frontends/preferences/preferences.js';
-import { Composer } from '../chat/composer.js';
+import { FirstMessageBox } from '../chat/first-message.js';
 import { Loaded } from '../components/feedback.js';
 import { useTitle } from '../components/use-title.js';
-import { post } from '../data/api.js';
 import { useResource } from '../data/use-resource.js';
 import { WaitingServers } from '../settings/mcp-servers.js';
 import { type PickedSettings, SessionPickers, WorkspacePicker } from '../settings/pickers.js';
@@ -17,17 +16,11 @@ type NewSettings = PickedSettings & { cwd?: string };
 
 /** The start page, where the first message opens a session. */
 export function NewSession() {
-  const [, navigate] = useLocation();
   const { picked, pick } = useSavedSettings();
   const choicesResource = useResource<Choices>('/choices');
   const sessions = useResource<SessionInfo[]>('/sessions');
   const recentFolders = [...new Set(sessions.value?.map(({ cwd }) => cwd))].slice(0, MAX_RECENT_FOLDERS);
   useTitle('New session');
-
-  async function start(prompt: string): Promise<void> {
-    const { session } = await post<{ session: string }>('/sessions', { ...picked, prompt });
-    navigate(`/s/${session}`);
-  }
 
   return (
     <Loaded from={choicesResource}>
@@ -50,14 +43,9 @@ export function NewSession() {
               onChange={(cwd) => pick({ cwd })}
             />
           </div>
-          <Composer
-            storageKey="new"
-            placeholder="Find out why the tests fail, and fix it"
-            sendLabel="Start"
-            onSend={start}
-          >
+          <FirstMessageBox settings={picked}>
             <SessionPickers choices={choices} picked={{ plan: choices.plan, ...picked }} onChange={pick} />
-          </Composer>
+          </FirstMessageBox>
         </div>
       )}
     </Loaded>

@@ -33,6 +33,7 @@ import { Rewinds } from './rewinds.js';
 import { RunningOutputs } from './running-outputs.js';
 import { SessionChanges } from './session-changes.js';
 import { SessionWork } from './session-work.js';
+import { type Workspace, WorkspacePreview } from './workspace-preview.js';
 
 /** A slash command, as a list shows it. */
 export type CommandSummary = Pick<Command, 'name' | 'usage' | 'description'>;
@@ -188,10 +189,19 @@ export class OpenSessions {
     await job.stop('user');
   }
 
-  /** Lists the slash commands of a session. One that this process does not have open is not opened for that. */
-  async listCommands(id: string): Promise<CommandSummary[]> {
-    const commands = (await this.#open.get(id)?.session.commands()) ?? [];
-    return commands.map(({ name, usage, description }) => ({ name, usage, description }));
+  /** Gives the commands and the files of a session. One that this process does not have open is not opened for that. */
+  async workspaceOf(id: string): Promise<Workspace> {
+    const session = this.#open.get(id)?.session;
+    if (session) return { commands: () => session.commands(), files: (signal) => this.listFiles(id, signal) };
+
+    const { settings } = await this.overviews.read(id);
+    if (settings) return new WorkspacePreview(this.#internals.services, { otherSetups: false, ...settings });
+    return this.previewWorkspace({ cwd: (await this.#readPresence(id)).cwd });
+  }
+
+  /** Gives the commands and the files that a new session with these options would have. */
+  previewWorkspace(chosen: SessionOptions): Workspace {
+    return new WorkspacePreview(this.#internals.services, this.#withDefaults(chosen));
   }
 
   /** Changes a session's settings. A closed session is opened with the change, since it may not open without it. */

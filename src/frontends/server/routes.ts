@@ -1,15 +1,16 @@
 import { existsSync } from 'node:fs';
 import { Hono } from 'hono';
 import * as z from 'zod';
-import { checkInput } from '../../core/log/input.js';
 import type { OpenSessions } from '../open-sessions/open-sessions.js';
 import type { PendingQuestions } from '../open-sessions/questions.js';
 import type { ConfigChoice } from '../preferences/preferences.js';
 import { experimentRoutes } from './experiment-routes.js';
 import { completeFolder, expandHome } from './folders.js';
-import { parseBody, parseParams, pickedSettings } from './input.js';
+import { parseBody, parseParams } from './input.js';
 import { mcpRoutes } from './mcp-routes.js';
+import { messageRoutes } from './message-routes.js';
 import { sessionRoutes } from './session-routes.js';
+import { suggestionRoutes } from './suggestion-routes.js';
 import { usageRoutes } from './usage-routes.js';
 
 const optionalText = z.string().optional();
@@ -23,16 +24,8 @@ export function apiRoutes(sessions: OpenSessions): Hono {
     return context.json(await sessions.runtime.sessions(filter));
   });
 
-  routes.post('/sessions', async (context) => {
-    const shape = { ...pickedSettings, prompt: z.string(), cwd: optionalText };
-    const { prompt, cwd, ...chosen } = await parseBody(context, shape);
-    checkInput(prompt);
-
-    const { id } = await sessions.start({ ...chosen, ...workspaceOption(cwd) });
-    await sessions.sendLine(id, prompt);
-    return context.json({ session: id });
-  });
-
+  routes.route('/sessions', messageRoutes(sessions));
+  routes.route('/suggestions', suggestionRoutes(sessions));
   routes.route('/sessions/:session', sessionRoutes(sessions));
   routes.route('/', experimentRoutes(sessions));
   addQuestionRoutes(routes, sessions.questions);

@@ -43,7 +43,6 @@ export function sessionRoutes(sessions: OpenSessions): SessionRoutes {
   addCommandRoutes(routes, sessions);
   routes.route('/', fileRoutes(sessions));
   routes.route('/', historyRoutes(sessions.runtime));
-  routes.get('/commands', async (context) => context.json(await sessions.listCommands(context.var.id)));
   return routes;
 }
 
@@ -142,12 +141,11 @@ function addCommandRoutes(routes: SessionRoutes, sessions: OpenSessions): void {
     });
   }
 
-  addCommand('input', { text: z.string() }, (id, { text }) => sessions.sendLine(id, text));
   addCommand('withdraw', { seq: z.int().positive() }, (id, { seq }) => sessions.withdrawMessage(id, seq));
   addCommand('shell', { command: z.string() }, (id, { command }) => sessions.runShell(id, command));
   addCommand('stop-job', { job: z.string() }, (id, { job }) => sessions.stopJob(id, job));
   addCommand('stop', {}, (id) => sessions.stop(id));
-  addCommand('compact', {}, (id) => sessions.compact(id));
+  addCommand('compact', { focus: z.string().optional() }, (id, { focus }) => sessions.compact(id, focus));
   addCommand('open', {}, async (id) => {
     await sessions.acquire(id);
   });

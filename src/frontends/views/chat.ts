@@ -1,9 +1,12 @@
+import { unframeAgentText } from '../../events/agent-frame.js';
 import { type Call, type Part, textOf } from '../../events/content.js';
 import { meantCallsOf } from '../../events/deferred-call.js';
 import { SHELL_ORIGIN } from '../../events/vocabulary/shell.js';
 import type { Data, Event, EventOf } from '../../events/vocabulary.js';
 import { callFromEvent, describeEvent } from '../../events/vocabulary.js';
 import { isOwn } from '../../projections/questions/file-history.js';
+import { hadNothingToDo } from '../../projections/session/summary.js';
+import { withoutPageSource } from './error-pages.js';
 import { describeUndo } from './going-back.js';
 import { eventNotice, type Notice } from './notices.js';
 
@@ -19,6 +22,8 @@ export interface InputItem extends ItemBase {
   content: Part[];
   /** The session or the source that sent the message, unless the user did. */
   from?: string;
+  /** How the sender's turn ended, if the message is its outcome. */
+  status?: string;
 }
 
 /** The text or the reasoning of a reply. */
@@ -53,6 +58,8 @@ export interface ShellItem extends ItemBase {
 /** A notice, which may point to another session. */
 export interface NoticeItem extends ItemBase, Notice {
   session?: string;
+  /** The code of the error that has ended a turn. */
+  code?: string;
 }
 
 /** The end of a turn in which the agent changed files. Counting the changes takes their content, which no event has. */
@@ -87,6 +94,13 @@ export function wasStopped({ result }: CallItem): boolean {
 
 const itemAt = ({ seq }: Event): ItemBase => ({ seq, key: String(seq) });
 
+const START_OF_FRAME = /^<(agent|context)\b[^\n]*>\n/;
+
+/** The tags around a message from an agent or from the runtime are for the model alone. */
+function withoutFrame(part: Part): Part {
+  return part.type === 'text' && START_OF_FRAME.test(part.text) ? { ...part, text: unframeAgentText(part.text) } : part;
+}
+
 class ChatBuilder {
   readonly #items: ChatItem[] = [];
   readonly #waitingBySeq = new Map<number, InputItem>();
@@ -97,6 +111,9 @@ class ChatBuilder {
   #hasTurnChangedFiles = false;
   /** The `seq` of the message that tells the model of the last undo. The user has a notice of it already. */
   #undoNoteSeq = 0;
+  /** The model so far, if the range of events has named it. */
+  #model: string | undefined;
+  #hasSentRequest = false;
 
   get chat(): Chat {
     const waiting = [...this.#waitingBySeq.values()].filter((input) => !input.from);
@@ -112,6 +129,7 @@ class ChatBuilder {
     this.#trackCalls(event);
     this.#trackShell(event);
     this.#trackSession(event);
+    this.#trackModel(event);
     this.#trackFiles(event);
   }
 
@@ -145,7 +163,14 @@ class ChatBuilder {
     if (kind === 'compact' || isPluginContext || isUndoNote || origin === SHELL_ORIGIN) return;
 
     const sender = from?.session ?? (event.source === 'user' ? undefined : event.source);
-    this.#waitingBySeq.set(event.seq, { ...itemAt(event), kind: 'input', content, from: sender });
+    const shown = sender ? content.map(withoutFrame) : content;
+    this.#waitingBySeq.set(event.seq, {
+      ...itemAt(event),
+      kind: 'input',
+      content: shown,
+      from: sender,
+      status: from?.status,
+    });
   }
 
   #trackReplies(event: Event): void {
@@ -260,7 +285,26 @@ class ChatBuilder {
     const { status, error } = event.data;
     if (status === 'cancelled') this.#addText(event, 'notice', 'Stopped.');
     else if (status === 'interrupted') this.#addText(event, 'notice', 'The turn was cut off here.');
-    else if (error) this.#addText(event, 'error', error.message);
+    else if (hadNothingToDo(event.data)) this.#addText(event, 'notice', 'The history is too short to compact.');
+    else if (error) this.#addError(event, error);
+  }
+
+  #addError(event: Event, { message, code }: { message: string; code: string }): void {
+    this.#items.push({ ...itemAt(event), kind: 'error', text: withoutPageSource(message), code });
+  }
+
+  #trackModel(event: Event): void {
+    if (event.type === 'request/sent') this.#hasSentRequest = true;
+    if (event.type !== 'session/configured') return;
+
+    const { model } = event.data.settings;
+    if (this.#model && model !== this.#model) {
+      this.#addText(event, 'notice', `The model is now ${model}. It has a cache of its own.`);
+    } else if (!this.#model && this.#hasSentRequest) {
+      // The range of events begins after the earlier settings, so this may be a change too.
+      this.#addText(event, 'notice', `The model is ${model}.`);
+    }
+    this.#model = model;
   }
 
   #trackFiles(event: Event): void {

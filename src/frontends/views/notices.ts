@@ -2,6 +2,7 @@ import { NEWS_FRAME } from '../../events/agent-frame.js';
 import { textOf } from '../../events/content.js';
 import type { Event, EventOf } from '../../events/vocabulary.js';
 import { describeEvent } from '../../events/vocabulary.js';
+import { withoutPageSource } from './error-pages.js';
 
 /** A line for the user that is no part of the conversation. */
 export interface Notice {
@@ -49,7 +50,8 @@ const warning = (text?: string): Notice | undefined => (text ? { kind: 'warning'
 function retryNotice({ data: { retryInMs, error } }: EventOf<'request/failed'>): Notice | undefined {
   if (retryInMs === undefined) return undefined;
 
-  const cause = error.message.endsWith('.') ? error.message : `${error.message}.`;
+  const message = withoutPageSource(error.message);
+  const cause = message.endsWith('.') ? message : `${message}.`;
   const delay = retryInMs ? ` in ${(retryInMs / 1000).toFixed(1)} s` : '';
   return notice(`${cause} Trying again${delay}.`);
 }

@@ -39,7 +39,9 @@ export interface Work {
 
 const MAX_WIDTH = 100;
 const TODO_LINE = /^- \[(open|doing|done)\] (.*)$/gm;
-const TODO_MARKS = { open: '☐', doing: '▸', done: '☑' };
+
+/** The sign before an item of a todo list. */
+export const TODO_MARKS = { open: '☐', doing: '▸', done: '☑' };
 
 /** Reads the items out of the note in which the model is shown its todo list. */
 export function parseTodoNote(note: string): TodoItem[] {
