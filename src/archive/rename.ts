@@ -6,6 +6,7 @@ import { hasErrorCode, VerbatimError } from '../events/errors.js';
 
 const MAX_TITLE_CHARACTERS = 200;
 const SPACES_AND_CONTROLS = /[\s\p{Cc}]+/gu;
+const VISIBLE = /[^\s\p{Default_Ignorable_Code_Point}]/u;
 
 /** How long the process that has the session open is given to take the title. */
 const WAIT_MS = 10_000;
@@ -35,7 +36,7 @@ export async function renameSession(services: LogServices, session: string, want
 
 function toTitle(text: string): string {
   const title = typeof text === 'string' ? text.replace(SPACES_AND_CONTROLS, ' ').trim().toWellFormed() : '';
-  if (title === '') throw new VerbatimError('usage', 'The title is empty.');
+  if (!VISIBLE.test(title)) throw new VerbatimError('usage', 'The title is empty.');
   if ([...title].length > MAX_TITLE_CHARACTERS) {
     throw new VerbatimError('usage', `A title can have up to ${MAX_TITLE_CHARACTERS} characters.`);
   }
@@ -57,9 +58,9 @@ async function untilObeyed(services: LogServices, session: string, mailId: strin
 
 async function obeyAsOwner(services: LogServices, session: string): Promise<void> {
   const { store, ambient } = services;
-  // Another program's log keeps that program's time, as a later import may add what happened before now.
+  // The session keeps its time. Otherwise it would become `last`, and the one that `--continue` goes on with.
   const indexed = await indexedSession(store, session);
-  const now = () => (indexed?.foreign ? Date.parse(indexed.updatedAt) : ambient.now());
+  const now = () => (indexed ? Date.parse(indexed.updatedAt) : ambient.now());
 
   const log = await LogWriter.open({ ...services, ambient: { ...ambient, now } }, session);
   try {

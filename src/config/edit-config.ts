@@ -1,12 +1,17 @@
 import { existsSync, truncateSync, writeFileSync } from 'node:fs';
+import { Mutex } from 'async-mutex';
 import type { Document } from 'yaml';
 import { type Environment, resolveHome } from '../platform/home.js';
 import { replaceFile } from '../platform/replace-file.js';
 import { readOptionalTextFile } from '../platform/text-file.js';
 import { parseLocated, readYaml } from '../platform/yaml-file.js';
+import type { RuntimeSources } from './layers/load-layers.js';
 import { configPath, configSchema } from './layers/schema.js';
 
 type Yaml = typeof import('yaml');
+
+/** Agents work side by side. Two that saved a rule at once would each write the file without the other's rule. */
+const saving = new Mutex();
 
 /** A change to one key of `config.yaml`. An empty value removes the key. */
 export interface ConfigEdit {
@@ -25,11 +30,17 @@ export async function editConfig(env: Environment, edits: ConfigEdit[]): Promise
   replaceFile(file, text);
 }
 
+/** Gives the function that saves an allow rule, unless a program's own config has taken the place of the user's. */
+export function ruleSaver({ env, config }: RuntimeSources): ((rule: string) => Promise<void>) | undefined {
+  if (config) return undefined;
+  return (rule) => saving.runExclusive(() => saveAllowRule(env, rule));
+}
+
 /**
  * Adds a rule to `permissions.allow` in `config.yaml`. The file is written in place: a sandbox hides this very file,
  * and would have to start anew to hide another, which ends its jobs.
  */
-export async function saveAllowRule(env: Environment, rule: string): Promise<void> {
+async function saveAllowRule(env: Environment, rule: string): Promise<void> {
   const file = configPath(resolveHome(env));
   const text = await editedText(file, (document, yaml) => addToList(document, ['permissions', 'allow'], rule, yaml));
 

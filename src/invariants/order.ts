@@ -50,6 +50,7 @@ const RULES: { [Type in CoreType]?: Rule<EventOf<Type>> } = {
     demand(approvals.pending.has(data.request), 'the approval is not pending'),
   'host/answered': ({ hostAnswers }, { data }) =>
     demand(hostAnswers.pending.has(data.request), 'the question is not pending'),
+  'shell/ended': ({ shellCommands }, { data }) => demand(shellCommands.has(data.id), 'the command is not running'),
 
   'files/applied': ({ files }, { data }) => demand(files.unapplied.has(data.changed), 'the changes are not pending'),
 

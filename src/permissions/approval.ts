@@ -1,11 +1,11 @@
 import type { ApprovalAnswer, ProposedChange } from '../events/approval-answer.js';
-import { messageOf } from '../events/errors.js';
+import { messageOf, systemCode } from '../events/errors.js';
 import { isObject } from '../events/json.js';
 import type { Data, Draft, Event, EventOf } from '../events/vocabulary.js';
 import { unlessAborted } from '../platform/abort.js';
 import { shellQuote } from '../platform/quote.js';
 import type { Approvals } from '../projections/session/approvals.js';
-import type { User } from '../seams/user.js';
+import type { ApprovalRequest, User } from '../seams/user.js';
 
 /** What an approval needs of a session's log. */
 export interface ApprovalLog {
@@ -20,7 +20,7 @@ export interface ApprovalLog {
 export interface ApprovalContext {
   log: ApprovalLog;
   user?: User;
-  /** Adds an allow rule to the user's config. */
+  /** Adds an allow rule to the user's config. It is missing if that file is not in use. */
   saveRule?(rule: string): Promise<void>;
   signal: AbortSignal;
   /** Whether the turn has ended, after which nothing more may be logged for it. */
@@ -109,22 +109,38 @@ async function askUser(
 ): Promise<Answered> {
   const { log, user, signal, saveRule } = context;
   const onApproval = user?.onApproval;
-  const answers = options.isSavable && saveRule ? SAVING_ANSWERS : undefined;
-
-  async function ask() {
-    // A call that cannot be previewed is still asked about, and then fails with its own error.
-    const change = await options.preview?.().catch(() => undefined);
-    if (signal.aborted) return undefined;
-    const extras = { ...(answers && { answers }), ...(change && { change: log.asStored(change) }) };
-    return onApproval?.({ ...data, ...extras, session: log.lease.session, seq, signal });
-  }
-  const answer = onApproval && (await unlessAborted(signal, ask).catch(() => undefined));
-
   if (signal.aborted) return { decision: 'cancelled' };
   if (!onApproval) return { decision: 'unanswered' };
+
+  const { change, isFolder } = await tryPreview(options, signal);
+  // A rule for a folder would allow everything in it.
+  const answers = options.isSavable && saveRule && !isFolder ? SAVING_ANSWERS : undefined;
+  const request: ApprovalRequest = { ...data, session: log.lease.session, seq, signal };
+  if (answers) request.answers = answers;
+  if (change) request.change = log.asStored(change);
+  const answer = await unlessAborted(signal, () => onApproval(request)).catch(() => undefined);
+
+  if (signal.aborted) return { decision: 'cancelled' };
+  return obey(context, request, answer);
+}
+
+/** Anything but an answer that the request takes is a refusal. */
+async function obey(context: ApprovalContext, { answers, rule }: ApprovalRequest, answer: unknown): Promise<Answered> {
   if (answer === 'once' || answer === 'session') return { decision: answer };
-  if (answer === 'always' && answers) return { decision: 'session', saved: await save(context, data.rule) };
+  if (answer === 'always' && answers) return { decision: 'session', saved: await save(context, rule) };
   return { decision: 'refused', reason: reasonIn(answer) };
+}
+
+/** A call that cannot be previewed is still asked about, and then fails with its own error. */
+async function tryPreview(
+  { preview }: ApprovalOptions,
+  signal: AbortSignal,
+): Promise<{ change?: ProposedChange; isFolder?: boolean }> {
+  try {
+    return { change: await unlessAborted(signal, () => preview?.()) };
+  } catch (error) {
+    return { isFolder: systemCode(error) === 'EISDIR' };
+  }
 }
 
 /** The approval holds for the session even if its rule cannot be saved. */

@@ -69,12 +69,15 @@ export async function permitCall(context: PermitContext, toPermit: CallToPermit)
   if (!question) return undefined;
 
   const { ruleHelps, ...asked } = question;
-  const isSavable = ruleHelps && !hasWildcard(asked.rule);
+  const isSavable = ruleHelps && !hasWildcard(asked.rule) && !hasOuterBlanks(asked.rule);
   return approve(context, { call: call.id, ...asked }, { ruleHelps, isSavable, preview: toPermit.preview });
 }
 
 /** A name that the model has chosen may hold a `*`, with which the rule would allow more than the call that is asked about. */
 const hasWildcard = (rule: string) => rule.replace(/\\./gs, '').includes('*');
+
+/** A rule's pattern is trimmed when it is read, so the rule for a file named " " would be about its whole folder. */
+const hasOuterBlanks = (rule: string) => /^[^(]*\(\s|\s\)$/.test(rule);
 
 /** What a call of a tool does, with these arguments. */
 export function accessOf(tool: Tool, input: Record<string, unknown>): ToolAccess | undefined {

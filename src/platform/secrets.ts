@@ -34,11 +34,22 @@ export class Secrets {
     return this.#keys.reduce((masked, key) => masked.replaceAll(key, MASK), text);
   }
 
+  /** Where to cut a text that will go on, so that no key can lie across the cut, whatever comes next. */
+  safeCut(text: string): number {
+    let cut = text.length - this.#unfinishedKeyLength(text);
+    // What looks like the start of one key may be the end of another.
+    for (const key of this.#keys) {
+      const start = text.indexOf(key, cut - key.length + 1);
+      if (start >= 0 && start < cut) cut = start;
+    }
+    return cut;
+  }
+
   /** How many characters at the end of a text are the start of a key, whose rest may be still to come. */
-  unfinishedKeyLength(text: string): number {
+  #unfinishedKeyLength(text: string): number {
     for (let length = Math.min(text.length, this.#keys[0]?.length ?? 0); length > 0; length--) {
       const end = text.slice(-length);
-      if (this.#keys.some((key) => key.startsWith(end))) return length;
+      if (this.#keys.some((key) => key.length > length && key.startsWith(end))) return length;
     }
     return 0;
   }

@@ -29,6 +29,7 @@ import type { Imported, ImportOptions } from '../foreign/importers/import-path.j
 import { RememberingPriceList } from '../foreign/importers/remembering-price-list.js';
 import { collectSecrets } from '../foreign/secrets.js';
 import { type Environment, recordingFolders, resolveHome } from '../platform/home.js';
+import type { Secrets } from '../platform/secrets.js';
 import type { CacheReport } from '../projections/questions/cache.js';
 import type { Match } from '../projections/questions/provenance.js';
 import type { TreeReport } from '../projections/selectors/tree-report.js';
@@ -103,6 +104,8 @@ export interface ArchiveContext {
   defaults?: Defaults;
   ambient?: Ambient;
   env?: Environment;
+  /** Gives the keys that a title must not hold. By default they are those in `env`. */
+  findSecrets?(): Promise<Secrets>;
   /** Called only for an import, for a projection, and for a log that names a codec which is not built in. */
   openPlugins?: OpenUserPlugins;
 }
@@ -136,8 +139,11 @@ export function createArchive(store: () => Store, context: ArchiveContext = {}):
     tree: async (session) => readTree(store(), await find(session), prices),
     project: async (session, projection) => projectSession(openPlugins, store(), await find(session), projection),
     fork: async (session, { at } = {}) => ({ session: await forkSession(store(), ambient, await find(session), at) }),
-    rename: async (session, title) =>
-      renameSession({ store: store(), ambient, secrets: collectSecrets(env) }, await find(session), title),
+    async rename(session, title) {
+      const id = await find(session);
+      const secrets = (await context.findSecrets?.()) ?? collectSecrets(env);
+      return renameSession({ store: store(), ambient, secrets }, id, title);
+    },
     rm: async (session, { purge = false } = {}) => removeWithCopies(store(), env, session, purge),
     export: async (session, options = {}) => exportAs(store(), await find(session), options),
     async import(path, options = {}) {

@@ -6,6 +6,7 @@ import { createArchive } from './archive.js';
 import { experimentMethods } from './experiment-methods.js';
 import { fileMethods } from './file-methods.js';
 import type { Runtime } from './interface.js';
+import { learnKeys } from './learn-keys.js';
 import { listModels } from './models.js';
 import type { RuntimeOptions } from './options.js';
 import { replayMethod } from './replay-method.js';
@@ -39,13 +40,18 @@ export async function startRuntime(options: RuntimeOptions): Promise<RuntimeInte
   const runner = await startSessionRunner(options);
   const { env, services, liveStore, open, dispose } = runner;
   const taps = new Taps(runner);
-  const { configLoader } = services;
+  const { configLoader, ambient } = services;
   const openPlugins = () => openUserPlugins(configLoader);
   const config = (reportOptions: ReportOptions = {}) =>
     reportConfig(configLoader, reportOptions, services.credentialsIn);
 
+  async function findSecrets() {
+    await learnKeys(services);
+    return services.secrets;
+  }
+
   const runtime: Runtime = {
-    ...createArchive(liveStore, { defaults: configLoader.defaults, ambient: services.ambient, env, openPlugins }),
+    ...createArchive(liveStore, { defaults: configLoader.defaults, ambient, env, openPlugins, findSecrets }),
     ...sessionMethods(open),
     ...fileMethods(runner),
     ...experimentMethods(services, liveStore),

@@ -4,7 +4,7 @@ import type { AgentHost } from '../actors/agent.js';
 import { runCall } from '../actors/call-scheduler.js';
 import type { SessionControls } from '../actors/session.js';
 import type { Composition } from '../config/composition/composition.js';
-import { saveAllowRule } from '../config/edit-config.js';
+import { ruleSaver } from '../config/edit-config.js';
 import type { SessionRecorder } from '../core/files/session-recorder.js';
 import type { LogWriter } from '../core/log/log-writer.js';
 import { BodyBuilder } from '../core/request/body-builder.js';
@@ -73,7 +73,7 @@ function createTurnHost({ services, options }: Opening, parts: TurnParts): TurnH
     secrets: services.secrets,
     ambient: services.ambient,
     user: { onApproval: options.onApproval, onQuestion: options.onQuestion },
-    saveRule: (rule) => saveAllowRule(services.configLoader.sources.env, rule),
+    saveRule: ruleSaver(services.configLoader.sources),
     onOutput: options.onOutput,
     builder: new BodyBuilder((ref) => log.readBlob(ref)),
     tree: member,

@@ -1,4 +1,4 @@
-import { saveAllowRule } from '../config/edit-config.js';
+import { ruleSaver } from '../config/edit-config.js';
 import type { LogWriter } from '../core/log/log-writer.js';
 import type { TreeHosts } from '../permissions/hosts/call-gate.js';
 import { HostQuestions } from '../permissions/hosts/questions.js';
@@ -20,10 +20,9 @@ export function openHosts(opening: Opening, log: LogWriter, settings: SessionSet
 }
 
 function treeHosts({ services, options }: Opening, log: LogWriter, settings: SessionSettings): TreeHosts {
-  const { env } = services.configLoader.sources;
   const currentRules = () => settings.current.hostRules;
   return {
     policy: () => settings.current,
-    questions: new HostQuestions(log, options, currentRules, (rule) => saveAllowRule(env, rule)),
+    questions: new HostQuestions(log, options, currentRules, ruleSaver(services.configLoader.sources)),
   };
 }

@@ -90,7 +90,7 @@ export class TurnQueue {
   /** Takes back any message of the user's that still waits, and gives its text. */
   takeBack(seq: number): string {
     const item = this.#log.state.inbox.pending.get(seq);
-    if (item?.source !== 'user' || this.#running?.answers.includes(seq)) {
+    if (item?.source !== 'user' || this.#running?.dependsOn(seq)) {
       throw new VerbatimError('not_found', 'That message is no longer waiting. The model may have it already.');
     }
     this.#log.append({ type: 'inbox/dropped', source: 'user', data: { item: seq } });

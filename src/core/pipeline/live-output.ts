@@ -25,11 +25,11 @@ export function streamOutput(
   // A key may come in two chunks, so what could be its start waits for the next one.
   let heldBack = '';
   return (chunk) => {
-    const masked = secrets.mask(heldBack + decoder.decode(chunk, { stream: true }));
-    const end = masked.length - secrets.unfinishedKeyLength(masked);
-    heldBack = masked.slice(end);
+    const text = heldBack + decoder.decode(chunk, { stream: true });
+    const cut = secrets.safeCut(text);
+    heldBack = text.slice(cut);
     try {
-      if (end > 0) onOutput({ session, call, text: masked.slice(0, end) });
+      if (cut > 0) onOutput({ session, call, text: secrets.mask(text.slice(0, cut)) });
     } catch {
       // A listener's fault must not end the command.
     }

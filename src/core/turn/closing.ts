@@ -22,8 +22,12 @@ export function closingEvents({ turn, requests, approvals }: State, ending: Data
  * its calls that have not started.
  */
 export function repairEvents(state: State): Draft[] {
-  // No connection outlives the process, so no question about a host is asked again.
-  return [...[...state.hostAnswers.pending].map(cancelledHostQuestion), ...turnRepairs(state)];
+  return [
+    // No connection outlives the process, so no question about a host is asked again.
+    ...[...state.hostAnswers.pending].map(cancelledHostQuestion),
+    ...[...state.shellCommands].map(interruptedCommand),
+    ...turnRepairs(state),
+  ];
 }
 
 function turnRepairs(state: State): Draft[] {
@@ -45,6 +49,10 @@ function interruptedResult(call: string): Draft {
 function interruptedRequest(request: number): Draft {
   const error = { code: 'interrupted', message: 'The turn ended before the reply was complete.' };
   return { type: 'request/failed', source: 'core', data: { request, error } };
+}
+
+function interruptedCommand(id: string): Draft {
+  return { type: 'shell/ended', source: 'core', data: { id, output: '', ending: 'interrupted', isError: true } };
 }
 
 function cancelledApproval(request: number): Draft {

@@ -68,6 +68,8 @@ export class OpenTurn {
   #hookRounds = 0;
   /** Whether the model has been told that its reply was no answer, and no step has begun since. */
   #mustAskAgain = false;
+  /** The steering for whose sake the turn has begun, or has gone on after its answer. */
+  #steering: number[] = [];
 
   constructor(host: TurnHost, answers: number[]) {
     this.#host = host;
@@ -76,6 +78,12 @@ export class OpenTurn {
     this.#repairer = host.repairer ?? liveRepairer;
     this.isResumed = host.log.state.turn !== undefined;
     if (!this.isResumed) host.log.append({ type: 'turn/started', source: 'core', data: { answers } });
+    if (!this.isResumed && answers.length === 0) this.#acceptSteering();
+  }
+
+  /** Whether the next step is taken for an inbox item. Without that item, the model would be asked nothing. */
+  dependsOn(item: number): boolean {
+    return this.answers.includes(item) || this.#steering.includes(item);
   }
 
   /** The turn as a loop gets it. */
@@ -183,16 +191,21 @@ export class OpenTurn {
   }
 
   async #checkForSteering(): Promise<boolean> {
-    const isSteered = () => pendingItems(this.#host.log.state.inbox, 'steer').length > 0;
     await this.#host.collectInput(this.#abort.signal);
-    if (isSteered()) return true;
+    if (this.#acceptSteering()) return true;
 
     // The hooks judge an answer, so they are not asked about a reply that is none.
     if (!this.#abort.signal.aborted) this.#mustAskAgain ||= this.#repairer.beforeEnd(this.#host);
     if (this.#mustAskAgain) return true;
 
     if (this.#lastStep) await askTurnHooks(this.#lastStep, this.#hookRounds++);
-    return isSteered();
+    return this.#acceptSteering();
+  }
+
+  /** Notes the steering that waits as the reason for the next step, and says whether there is any. */
+  #acceptSteering(): boolean {
+    this.#steering = pendingItems(this.#host.log.state.inbox, 'steer').map(({ seq }) => seq);
+    return this.#steering.length > 0;
   }
 
   /** Brings the plugins up to date, fixes them for one step, and waits until the world is ready. */

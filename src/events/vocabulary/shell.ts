@@ -16,7 +16,7 @@ export const shellEvents = {
     data: z.object({
       id: z.string(),
       output: z.string(),
-      /** How the command ended, such as `exit code 1` or `stopped`. */
+      /** How the command ended, such as `exit code 1`, `stopped`, or `interrupted` by a kill. */
       ending: z.string(),
       isError: z.boolean(),
     }),

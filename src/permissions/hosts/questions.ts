@@ -6,7 +6,7 @@ import type { Data, Draft, Event } from '../../events/vocabulary.js';
 import { unlessAborted } from '../../platform/abort.js';
 import type { HostAnswers } from '../../projections/session/host-answers.js';
 import type { User } from '../../seams/user.js';
-import { reasonIn } from '../approval.js';
+import { type ApprovalContext, reasonIn } from '../approval.js';
 import { type Destination, describeDestination } from './host-name.js';
 import { type HostRules, isGrantedBy } from './host-rules.js';
 import { textCovers } from './patterns.js';
@@ -36,6 +36,7 @@ type Answered = Omit<Data<'host/answered'>, 'request'>;
 
 const HOST_ANSWERS: ApprovalAnswer[] = ['once', 'session', 'always', 'refuse'];
 const REGISTRY_ANSWERS: ApprovalAnswer[] = ['once', 'session', 'always', 'registries', 'registries-always', 'refuse'];
+const SAVING_ANSWERS: ApprovalAnswer[] = ['always', 'registries-always'];
 
 /**
  * Asks a tree's user about hosts, one at a time. The agents of a tree share a sandbox, so they share the answers too,
@@ -45,13 +46,13 @@ export class HostQuestions {
   readonly #log: HostLog;
   readonly #onApproval: User['onApproval'];
   readonly #rules: () => HostRules;
-  readonly #saveRule: (rule: string) => Promise<void>;
+  readonly #saveRule: ApprovalContext['saveRule'];
   readonly #mutex = new Mutex();
   #waitedMs = 0;
   /** When the open question was put. */
   #askedAt: number | undefined;
 
-  constructor(log: HostLog, user: User, rules: () => HostRules, saveRule: (rule: string) => Promise<void>) {
+  constructor(log: HostLog, user: User, rules: () => HostRules, saveRule: ApprovalContext['saveRule']) {
     this.#log = log;
     this.#onApproval = user.askAbout?.includes('hosts') ? user.onApproval : undefined;
     this.#rules = rules;
@@ -102,7 +103,7 @@ export class HostQuestions {
 
   async #askUser({ destination, pattern, session, call, signal }: HostQuestion, seq: number): Promise<Answered> {
     const { host, port } = destination;
-    const answers = textCovers(REGISTRIES, destination) ? REGISTRY_ANSWERS : HOST_ANSWERS;
+    const answers = this.#answersAbout(destination);
     const title = `Connect to ${describeDestination(destination)}`;
     const rule = `host(${pattern})`;
     const request = { session, seq, call, title, rule, host: { name: host, port }, answers, signal };
@@ -117,6 +118,11 @@ export class HostQuestions {
     return toAnswered(answers.find((taken) => taken === answer) ?? 'refuse', pattern);
   }
 
+  #answersAbout(destination: Destination): ApprovalAnswer[] {
+    const answers = textCovers(REGISTRIES, destination) ? REGISTRY_ANSWERS : HOST_ANSWERS;
+    return this.#saveRule ? answers : answers.filter((answer) => !SAVING_ANSWERS.includes(answer));
+  }
+
   /** A refused connection has no result of its own, so the model gets the reason as a message. */
   #passOnReason(title: string, reason: string | undefined): void {
     if (!reason) return;
@@ -127,7 +133,7 @@ export class HostQuestions {
   /** The answer holds for the session even if it cannot be saved. */
   async #save(rule: string): Promise<void> {
     try {
-      await this.#saveRule(rule);
+      await this.#saveRule?.(rule);
     } catch (error) {
       const text = `The rule ${rule} holds for this session, but could not be saved: ${messageOf(error)}`;
       this.#log.append({ type: 'session/warned', source: 'core', data: { text } });

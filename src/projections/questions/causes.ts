@@ -1,5 +1,6 @@
 import { type Call, callsOf, textOf } from '../../events/content.js';
 import { callText } from '../../events/texts.js';
+import { SHELL_ORIGIN } from '../../events/vocabulary/shell.js';
 import { callFromEvent, type Event, type EventOf } from '../../events/vocabulary.js';
 import type { OutcomeEvent } from '../session/requests.js';
 import type { State } from '../session/state.js';
@@ -19,15 +20,15 @@ export class CauseReader {
   lastStep = { n: 0, seq: 0 };
 
   #prompt: Link[] = [];
-  /** The `seq` of the latest item that a command stood for. */
-  #lastExpansion = 0;
+  /** The items that are no prompts: what a slash command stood for, and the output of the user's shell commands. */
+  readonly #itemsWithOrigin = new Set<number>();
   /** The chain of each call that code or the loop has made since the last request, by the call's id. */
   readonly #madeCallChains = new Map<string, Link[]>();
 
   visit(event: Event, state: State): void {
     switch (event.type) {
       case 'inbox/added':
-        if (event.data.origin !== undefined) this.#lastExpansion = event.seq;
+        if (event.data.origin !== undefined) this.#itemsWithOrigin.add(event.seq);
         break;
       case 'inbox/claimed':
         this.#notePrompt(event.data.item, state);
@@ -52,6 +53,7 @@ export class CauseReader {
       case 'call/made':
         return this.#callerChain(event, turn);
       case 'assistant/message':
+      case 'assistant/stopped':
       case 'request/failed':
         return this.#outcomeChain(event);
       case 'external/activity':
@@ -73,13 +75,14 @@ export class CauseReader {
   /** After a command, the prompt is still the line that the user typed. */
   #notePrompt(item: number, { history }: State): void {
     const entry = history.entries.at(-1);
-    if (entry?.tag.seq !== item || item === this.#lastExpansion) return;
+    if (entry?.tag.seq !== item || this.#itemsWithOrigin.has(item)) return;
     this.#prompt = [{ kind: 'prompt', seq: item, text: textOf(entry.content) }];
   }
 
   #inputChain({ seq, data: { from, origin } }: EventOf<'inbox/added'>): Link[] {
     if (from) return [{ kind: 'agent', seq: from.seq, text: from.session }];
     if (origin === undefined) return [];
+    if (origin === SHELL_ORIGIN) return [{ kind: 'origin', seq, text: origin }];
     return [{ kind: origin.startsWith('/') ? 'file' : 'origin', seq, text: origin }, ...this.#prompt];
   }
 
@@ -102,7 +105,7 @@ export class CauseReader {
     return [{ kind: 'call', seq: reply.seq, text: callText(call) }, ...this.#outcomeChain(reply)];
   }
 
-  #outcomeChain({ seq, data }: OutcomeEvent): Link[] {
+  #outcomeChain({ seq, data }: OutcomeEvent | EventOf<'assistant/stopped'>): Link[] {
     const request: Link = { kind: 'request', seq, text: String(data.request) };
     // A side request, such as one for a summary, answers no prompt.
     return data.request === this.lastStep.n ? [request, ...this.#prompt] : [request];

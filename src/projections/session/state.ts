@@ -10,6 +10,7 @@ import { emptyHostAnswers, evolveHostAnswers, type HostAnswers } from './host-an
 import { emptyInbox, evolveInbox, type Inbox, wantsTurn } from './inbox.js';
 import { emptyRequests, evolveRequests, type Requests } from './requests.js';
 import { evolveSeenFiles, type SeenFiles } from './seen-files.js';
+import { evolveShellCommands, type ShellCommands } from './shell-commands.js';
 import { EMPTY_SUMMARY, evolveSummary, type Summary } from './summary.js';
 import { evolveTurn, type TurnState } from './turn.js';
 
@@ -23,6 +24,7 @@ export interface State {
   inbox: Inbox;
   approvals: Approvals;
   hostAnswers: HostAnswers;
+  shellCommands: ShellCommands;
   requests: Requests;
   turn: TurnState | undefined;
   conduct: Conduct;
@@ -43,6 +45,7 @@ export const emptyState = (): State => ({
   inbox: emptyInbox(),
   approvals: emptyApprovals(),
   hostAnswers: emptyHostAnswers(),
+  shellCommands: new Set(),
   requests: emptyRequests(),
   turn: undefined,
   conduct: emptyConduct(),
@@ -62,6 +65,7 @@ export function evolve(state: State, event: Event): void {
 
   evolveInbox(state.inbox, event);
   evolveHostAnswers(state.hostAnswers, event);
+  evolveShellCommands(state.shellCommands, event);
   evolveHeaders(state.headers, event);
   evolveRequests(state.requests, event, state.headers);
   evolveSeenFiles(state.seenFiles, event);

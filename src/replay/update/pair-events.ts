@@ -10,6 +10,7 @@ const REPEATED_IN_ORDER = new Set<Event['type']>([
   'request/sent',
   'request/failed',
   'assistant/message',
+  'assistant/stopped',
 ]);
 
 /** Finds the replayed event that stands for each recorded one. Many have none, such as approvals and changes to files. */
