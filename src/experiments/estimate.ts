@@ -23,6 +23,8 @@ export interface Estimate {
   usd: number | null;
   /** The cost if none does. */
   uncachedUsd: number | null;
+  /** The tools that the model's server would run, and that the probes therefore lack. It is missing if there are none. */
+  serverTools?: string[];
 }
 
 /** The size of the original request. */

@@ -21,10 +21,11 @@ export interface ModelChoice {
  * config alone. An address comes from the log only if the user's own run on this store was sent there.
  */
 export class ModelChooser {
+  /** Whether the user ran the original session on this store, so that nobody else has written its log. */
+  readonly isOwnLog: boolean;
   readonly #services: SessionServices;
   readonly #composition: Composition;
   readonly #original: OriginalRequest;
-  readonly #isOwnLog: boolean;
 
   private constructor(
     services: SessionServices,
@@ -35,7 +36,7 @@ export class ModelChooser {
     this.#services = services;
     this.#composition = composition;
     this.#original = original;
-    this.#isOwnLog = isOwnLog;
+    this.isOwnLog = isOwnLog;
   }
 
   static async create(services: SessionServices, composition: Composition, original: OriginalRequest) {
@@ -78,7 +79,7 @@ export class ModelChooser {
   /** A server that was slow or busy for the original is given as long again. */
   #loggedRetries(): SettingsChange {
     const logged = this.#original.settings;
-    if (!logged || !this.#isOwnLog) return {};
+    if (!logged || !this.isOwnLog) return {};
 
     const { stallTimeout, maxRetries, retryDelay, patience } = logged;
     return { stallTimeout, maxRetries, retryDelay, patience };
@@ -89,7 +90,7 @@ export class ModelChooser {
 
     const logged = this.#original.settings;
     // An address belongs to its provider. Carried over, it would be sent another provider's key.
-    if (!logged || !this.#isOwnLog || providerName(model) !== providerName(logged.model)) return {};
+    if (!logged || !this.isOwnLog || providerName(model) !== providerName(logged.model)) return {};
     return { baseUrl: logged.baseUrl, baseUrlVariable: logged.baseUrlVariable };
   }
 }

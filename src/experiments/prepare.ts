@@ -22,6 +22,7 @@ import {
 import { type ModelChoice, ModelChooser } from './model-choice.js';
 import { type OriginalRequest, readOriginal } from './original.js';
 import { rebuiltSubject } from './rebuilt-subject.js';
+import { serverToolFields, withoutServerToolFields } from './server-tools.js';
 import { StoredSubject } from './stored/stored-subject.js';
 import type { Subject } from './subject.js';
 
@@ -105,12 +106,14 @@ async function prepare(
   const subject = subjectOf(services.store, original);
   const size = measureOriginal(original);
   const chooser = await ModelChooser.create(services, composition, original);
-  const withPrice = async (setup: StepSetup) => ({
-    setup,
+  const toTarget = async (setup: StepSetup) => ({
+    setup: withoutServerToolFields(setup),
     price: await findRates(setup, services.ambient, size, signal),
   });
 
-  const target = await withPrice(subject.setUp(chooser, options));
+  const setup = subject.setUp(chooser, options);
+  const target = await toTarget(setup);
+  const serverTools = [...subject.serverTools, ...serverToolFields(setup.header.options.body)];
   return {
     services,
     original,
@@ -121,9 +124,11 @@ async function prepare(
     target,
     signal,
     onOpen: options.onOpen,
-    estimate: (requests, edits = []) =>
-      estimateProbes(target.setup, target.price, measureEdited(size, subject.parts, edits), requests),
-    findTarget: async (choice) => withPrice(chooser.setUp(choice)),
+    estimate: (requests, edits = []) => ({
+      ...estimateProbes(target.setup, target.price, measureEdited(size, subject.parts, edits), requests),
+      ...(serverTools.length > 0 && { serverTools }),
+    }),
+    findTarget: async (choice) => toTarget(chooser.setUp(choice)),
   };
 }
 

@@ -15,6 +15,8 @@ export interface ProbeBody {
 /** A past request as something to experiment on. There is one kind for each way in which a log knows a body. */
 export interface Subject {
   parts: RequestPart[];
+  /** The tools in the body that the model's server would run. No probe has them. */
+  serverTools: string[];
   /** Chooses the provider and the key, and the header that the probes are logged with. It sends nothing. */
   setUp(chooser: ModelChooser, choice: ModelChoice): StepSetup;
   /** Makes the body of a probe. `plan` has that header, and the edits are already applied to it. */

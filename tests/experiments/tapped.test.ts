@@ -167,6 +167,7 @@ test('a request that the release tapped is sent again without a part', async () 
 
 test.each([
   [{ conversation: 'conv_1' }, /conversation that the server keeps/],
+  [{ prompt: { id: 'pmpt_1' } }, /prompt that the server keeps/],
   [{ tools: [{ type: 'mcp', server_label: 'shop' }] }, /call tools on MCP servers/],
 ])('a request with %j is not sent again, because the server would act on it', async (fields, message) => {
   const { it, server } = await tapPosts('/v1', [['/responses', { model: 'm', input: 'Buy it.', ...fields }]]);
@@ -174,6 +175,65 @@ test.each([
   await expect(runtime.whatif('last', 1, { baseUrl: `${server.url}/v1` })).rejects.toThrow(message);
   expect(server.received).toHaveLength(1);
 });
+
+const OWN_TOOL = { type: 'function', name: 'look', parameters: { type: 'object' } };
+const HELLO = [{ role: 'user', content: 'Hello.' }];
+
+test.each([
+  {
+    path: '/responses',
+    kept: {
+      input: 'Hello.',
+      tools: [OWN_TOOL, { type: 'shell', environment: { type: 'local' } }],
+      tool_choice: 'required',
+    },
+    tools: [{ type: 'web_search' }, { type: 'shell', environment: { type: 'container_auto' } }, { type: 'new_kind' }],
+    names: ['web_search', 'shell', 'new_kind'],
+  },
+  {
+    path: '/responses',
+    kept: { input: 'Hello.', tools: [OWN_TOOL] },
+    tools: [{ type: 'code_interpreter' }],
+    fields: { tool_choice: { type: 'code_interpreter' } },
+    names: ['code_interpreter'],
+  },
+  {
+    path: '/messages',
+    kept: {
+      messages: HELLO,
+      tools: [
+        { name: 'look', input_schema: {} },
+        { type: 'bash_20250124', name: 'bash' },
+      ],
+    },
+    tools: [
+      { type: 'web_fetch_20260318', name: 'web_fetch' },
+      { type: 'code_execution_20260521', name: 'code_execution' },
+    ],
+    fields: { container: 'container_1' },
+    names: ['web_fetch', 'code_execution', 'container'],
+  },
+  {
+    path: '/chat/completions',
+    kept: { messages: HELLO, tools: [{ type: 'function', function: { name: 'look' } }] },
+    fields: { web_search_options: {}, plugins: [{ id: 'web' }] },
+    names: ['web_search_options', 'plugins'],
+  },
+])(
+  'a probe to $path goes without $names, and its estimate says so',
+  async ({ path, kept, tools = [], fields, names }) => {
+    const body = { model: 'm', ...kept, ...fields, tools: [...kept.tools, ...tools] };
+    const { it, server } = await tapPosts('/v1', [[path, body]]);
+    const env = { ANTHROPIC_API_KEY: 'dummy', OPENAI_API_KEY: 'dummy' };
+    const flags = ['--base-url', server.url, '--max-requests', '1', '--json'];
+    const probed = await it.cli(['whatif', 'last', '1', ...flags], { env });
+
+    expect(probed.stderr).toContain(`They go without ${names.join(', ')}, which the server would run.`);
+    expect(probed.json().estimate.serverTools).toEqual(names);
+    expect(JSON.parse(server.received.at(-1).body)).toEqual({ model: 'm', ...kept });
+    expect((await cold(it.store, (archive) => archive.verify())).ok).toBe(true);
+  },
+);
 
 test('rewritten JSON has the changed value, and JSON that is not changed is one range', () => {
   const lines = fc.array(fc.constantFrom('a', '', 'é"\\n', '😀'), { maxLength: 6 }).map((all) => all.join('\n'));

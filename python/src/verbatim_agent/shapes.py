@@ -584,6 +584,7 @@ class _Estimate(TypedDict):
     outputTokens: int
     usd: float | None
     uncachedUsd: float | None
+    serverTools: NotRequired[list[str]]
 
 
 class WhatIf(TypedDict):

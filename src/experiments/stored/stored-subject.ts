@@ -3,7 +3,7 @@ import type { Plan } from '../../codecs/codec.js';
 import type { RequestPart } from '../../codecs/request-parts.js';
 import type { StepSetup } from '../../core/turn/step-setup.js';
 import { VerbatimError } from '../../events/errors.js';
-import { asObjects, type JsonObject } from '../../events/fields.js';
+import type { JsonObject } from '../../events/fields.js';
 import { parseObject } from '../../events/json.js';
 import { type Edit, type Header, qualifiedModel } from '../../events/vocabulary.js';
 import type { Protocol } from '../../foreign/tap/exchange.js';
@@ -17,6 +17,7 @@ import type { ProbeBody, Subject } from '../subject.js';
 import { BodyDraft } from './body-draft.js';
 import { pathBelow, readEndpoint } from './destination.js';
 import { editBody } from './edit-body.js';
+import { checkHasNoEffects, listServerTools, removeServerTools } from './no-effects.js';
 import { addressToModel } from './other-model.js';
 import { rewriteJson } from './rewrite-json.js';
 import { layOutStoredBody, type StoredLayout } from './stored-parts.js';
@@ -30,6 +31,7 @@ const TAPPED_PROTOCOLS: Protocol[] = ['chat', 'messages', 'responses'];
  */
 export class StoredSubject implements Subject {
   readonly parts: RequestPart[];
+  readonly serverTools: string[];
   readonly #json: string;
   readonly #body: JsonObject;
   readonly #protocol: Protocol;
@@ -55,6 +57,7 @@ export class StoredSubject implements Subject {
     this.#layout = layOutStoredBody(json, plan);
     this.#rebuilt = rebuiltSubject(store, original);
     this.parts = this.#layout.parts.map(({ part }) => part);
+    this.serverTools = listServerTools(body);
   }
 
   setUp(chooser: ModelChooser, choice: ModelChoice): StepSetup {
@@ -82,10 +85,13 @@ export class StoredSubject implements Subject {
 
     const { model } = plan.header.data.route;
     const isSameModel = model === this.#header.route.model;
-    const keepsSignatures = isSameModel && this.#isSameServer && plan.withheld.reasoning === 0;
+    // The tools come before all of Claude's reasoning, so to leave one out voids every signature.
+    const losesTools = this.#protocol === 'messages' && this.serverTools.length > 0;
+    const keepsSignatures = isSameModel && this.#isSameServer && !losesTools && plan.withheld.reasoning === 0;
     const stored = rewriteJson(this.#json, await this.#parseTree(), (body) => {
       const draft = new BodyDraft(body, this.#protocol);
       editBody(draft, this.#layout, edits, keepsSignatures);
+      removeServerTools(draft);
       tidyBody(draft);
       if (!isSameModel) addressToModel(draft, model);
     });
@@ -108,14 +114,4 @@ export class StoredSubject implements Subject {
     if (!this.#tree) throw new VerbatimError('invariant', 'The stored body has no syntax tree.');
     return this.#tree;
   }
-}
-
-/** A probe must run no tool and leave its origin as it is. These requests would have the server do otherwise. */
-function checkHasNoEffects(body: JsonObject): void {
-  const refusal = (cause: string) => new VerbatimError('unavailable', `${cause}, so it cannot be sent again.`);
-  if (body.conversation) throw refusal('The request adds to a conversation that the server keeps');
-
-  const tools = [body, ...asObjects(body.input)].flatMap((holder) => asObjects(holder.tools));
-  const callsServers = asObjects(body.mcp_servers).length > 0 || tools.some(({ type }) => type === 'mcp');
-  if (callsServers) throw refusal("The request lets the model's server call tools on MCP servers");
 }

@@ -1,5 +1,6 @@
 import { STAND_IN } from '../../codecs/edit-text.js';
 import { asObject, asObjects, asString, type JsonObject } from '../../events/fields.js';
+import { toolName } from '../server-tools.js';
 import type { BodyDraft } from './body-draft.js';
 import { keepCacheMarkers } from './cache-markers.js';
 
@@ -22,7 +23,6 @@ export function tidyBody(draft: BodyDraft): void {
 }
 
 const listsOf = (holder: JsonObject) => LISTS.filter((field) => Array.isArray(holder[field]));
-const toolName = (tool: JsonObject) => asString(asObject(tool.function ?? tool).name);
 
 /** Anthropic refuses a reference to a tool that is gone, and deferred tools with no other. Gives the removed names. */
 function removeDependentsOfTools({ body, removed, inserted }: BodyDraft): Set<string> {
@@ -92,7 +92,9 @@ function takeOutMarked(draft: BodyDraft, holder: JsonObject): void {
 }
 
 function dropToolChoice(body: JsonObject, removedTools: Set<string>): void {
-  if (!body.tools || removedTools.has(toolName(asObject(body.tool_choice)))) delete body.tool_choice;
+  const choice = asObject(body.tool_choice);
+  const namesRemovedTool = [choice, ...asObjects(choice.tools)].some((tool) => removedTools.has(toolName(tool)));
+  if (!body.tools || namesRemovedTool) delete body.tool_choice;
   if (!body.tools) delete body.parallel_tool_calls;
 }
 

@@ -11,10 +11,20 @@ interface ShownEstimate {
   inputTokens: number;
   usd: number | null;
   uncachedUsd: number | null;
+  serverTools?: string[];
 }
 
-/** Says what so many requests are expected to cost. */
-export function describeEstimate({ model, requests, inputTokens, usd, uncachedUsd }: ShownEstimate): string {
+/** Says what so many requests are expected to cost, and what they lack. */
+export function describeEstimate(estimate: ShownEstimate): string {
+  const { serverTools } = estimate;
+  const cost = describeSizeAndCost(estimate);
+  return serverTools ? `${cost} ${describeServerTools(serverTools)}` : cost;
+}
+
+export const describeServerTools = (names: string[]): string =>
+  `They go without ${oneLine(names.join(', '))}, which the server would run.`;
+
+function describeSizeAndCost({ model, requests, inputTokens, usd, uncachedUsd }: ShownEstimate): string {
   const size = `${counted(requests, 'request')} to ${oneLine(model)}, of about ${formatCount(inputTokens)} tokens each`;
   if (usd === null || uncachedUsd === null) return `${size}: price unknown.`;
   if (usd >= uncachedUsd) return `${size}: about ${dollars(usd)}.`;

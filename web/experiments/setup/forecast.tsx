@@ -4,7 +4,7 @@ import { counted } from '../../../src/events/texts.js';
 import type { Plan } from '../../../src/frontends/open-sessions/experiments/plan.js';
 import type { Forecast } from '../../../src/frontends/open-sessions/experiments/runs.js';
 import { dollars } from '../../../src/frontends/views/describe.js';
-import { describeEstimate, introduceSearch } from '../../../src/frontends/views/experiments.js';
+import { describeEstimate, describeServerTools, introduceSearch } from '../../../src/frontends/views/experiments.js';
 import { formatCount } from '../../../src/frontends/views/layout.js';
 import { ErrorMessage } from '../../components/feedback.js';
 import { post } from '../../data/api.js';
@@ -55,13 +55,14 @@ export function EstimateBox({ forecast, plan }: { forecast: ForecastState; plan:
 }
 
 function EstimateText({ estimate, plan }: Pick<Forecast, 'estimate'> & { plan: Plan }) {
-  const { usd, uncachedUsd, requests, inputTokens, baseUrl, judge } = estimate;
+  const { usd, uncachedUsd, requests, inputTokens, baseUrl, judge, serverTools } = estimate;
   const size = `${counted(requests, 'request')} of about ${formatCount(inputTokens)} tokens`;
   return (
     <>
       <strong>{usd === null ? 'Price unknown' : `About ${dollars(usd)}`}</strong>
       {uncachedUsd !== null && uncachedUsd > (usd ?? 0) && <p>or {dollars(uncachedUsd)} with no cache hits</p>}
       <p>{plan.question.kind === 'bisect' ? `${introduceSearch(estimate, plan.maxRequests)} ${size}.` : `${size}.`}</p>
+      {serverTools && <p>{describeServerTools(serverTools)}</p>}
       <p>
         Sent to <code>{baseUrl}</code>
       </p>
