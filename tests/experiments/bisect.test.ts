@@ -1,4 +1,5 @@
 import { expect, test, vi } from 'vitest';
+import { loggedFindings } from '../../src/frontends/open-sessions/experiments/logged-findings.js';
 import { seededRandom } from '../support/planted-causes.js';
 import { KEYS, MODELS, rig } from '../support/rig.js';
 
@@ -55,6 +56,18 @@ test.each(MODELS)('on %s, bisect finds the line, says where it came from, and ch
   const [{ result: logged }] = await runtime.experiments(id);
   expect(result).toMatchObject(logged);
   expect(logged.causes).toHaveLength(1);
+});
+
+test('a logged result reads back whole, and one of another shape gives no findings', async () => {
+  const { runtime, id } = await recorded();
+  await runtime.bisect(id, 3, MATCH);
+  const [record] = await runtime.experiments(id);
+  const withCause = (cause) => loggedFindings({ ...record, result: { ...record.result, causes: [cause] } });
+  const [cause] = record.result.causes;
+
+  expect(loggedFindings(record)).toEqual(record.result);
+  expect([withCause(null), withCause({ ...cause, lines: 'all' })]).toEqual([undefined, undefined]);
+  expect(withCause({ ...cause, why: { chain: 7 } }).causes).toEqual([{ ...cause, why: null }]);
 });
 
 test('two lines that each suffice are one group, and two that are both needed are two', async () => {

@@ -10,6 +10,7 @@ import type { Store } from '../../../seams/store.js';
 import { groupCauses } from '../../views/bisect.js';
 import { removalsOfCauses, selectorOf } from '../../views/experiments.js';
 import { type AnswerGroup, groupAnswers } from '../../views/samples.js';
+import { loggedFindings } from './logged-findings.js';
 import { type Question, question } from './plan.js';
 
 /** What this process knows of an experiment that it has run, beyond the log. */
@@ -42,16 +43,14 @@ export interface ExperimentReport extends ExperimentSummary {
 }
 
 export async function summarize(store: Store, record: ExperimentRecord, run?: RunState): Promise<ExperimentSummary> {
-  const { probes, sideQuestions: _sideQuestions, question: asked, result, ...facts } = record;
-  const logged =
-    record.kind === 'bisect' && Array.isArray(result?.causes) ? (result as unknown as Findings) : undefined;
+  const { probes, sideQuestions: _sideQuestions, question: asked, result: _result, ...facts } = record;
   const status = await readStatus(store, record, run);
   return {
     ...facts,
     question: question.safeParse({ ...asked, kind: record.kind }).data,
     status,
     answers: groupAnswers(probes[0]?.samples ?? []),
-    findings: status === 'stopped' ? run?.findings : logged,
+    findings: status === 'stopped' ? run?.findings : loggedFindings(record),
   };
 }
 
