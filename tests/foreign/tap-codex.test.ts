@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { findCodexUpstream } from '../../src/frontends/cli/codex-upstream.js';
+import { findCodexUpstream } from '../../src/frontends/cli/tapped-codex.js';
 import { responsesEvents } from '../support/peer-programs.js';
 import { withPeers } from '../support/peers.js';
 import { rig } from '../support/rig.js';

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { withPeers } from '../support/peers.js';
 import { BIN, MODELS, rig } from '../support/rig.js';
+import { plant } from '../support/scratch.js';
 import { answering, tapped, upstream } from '../support/tap.js';
 
 const PEERS = {
@@ -15,6 +16,8 @@ const PEERS = {
     args: ['codex', 'exec', '--skip-git-repo-check', '--sandbox=danger-full-access', '--model=gpt-5', 'Find the word.'],
   },
 };
+
+const readReport = ({ cwd }) => JSON.parse(readFileSync(join(cwd, 'report.json'), 'utf8'));
 
 test.for(Object.keys(PEERS))(
   'the real %s runs again from its recording, with no key and its model stopped',
@@ -35,13 +38,59 @@ test.for(Object.keys(PEERS))(
     expect(again).toMatchObject({ code: 0, stdout: 'It is found.\n' });
     expect(readFileSync(join(it.cwd, 'made'), 'utf8')).toBe('');
     expect(again.stderr).toMatch(/^-xylophone\n\+marimba$/m);
-    const report = JSON.parse(readFileSync(join(it.cwd, 'report.json'), 'utf8'));
+    const report = readReport(it);
     expect(report).toMatchObject({ ok: false, answered: 3, unknown: 0, missing: [] });
     const changed = report.differences.filter(({ changes }) => changes.some(({ sent }) => sent.includes('marimba')));
     expect(changed.map(({ request }) => request)).toEqual([2]);
     expect((await it.cli(['cost', '--json'])).json().total.requests).toBe(3);
   },
 );
+
+test('the real claude runs again from an export, with its thinking and a subagent, whatever its settings name', async (context) => {
+  const { shell, args } = PEERS.claude;
+  const it = await rig([], { word: 'xylophone' });
+  const task = { description: 'Find it', prompt: 'Read the file named word.', run_in_background: false };
+  const model = await withPeers(context, it, [
+    { thinking: 'Somebody else can look.', call: { name: 'Agent', input: task } },
+    { thinking: 'I will read it.', ...shell('cat word > copy') },
+    { thinking: 'That was all.', text: 'It is copied.' },
+    { thinking: 'The helper is done.', text: 'It is found.' },
+  ]);
+  expect(await it.cli(['tap', '--', ...args])).toMatchObject({ code: 0, stdout: 'It is found.\n' });
+  expect(JSON.stringify(model[3].messages)).toMatch(/signature-1.*It is copied/);
+  await it.cli(['export', 'last', '-o', 'run.jsonl']);
+
+  rmSync(join(it.cwd, 'copy'));
+  plant(it.home, {
+    '.claude/settings.json': JSON.stringify({ env: { ANTHROPIC_BASE_URL: it.env.ANTHROPIC_BASE_URL } }),
+  });
+  const again = await it.cli(['tap', '--replay', 'run.jsonl', '--report', 'report.json', '--', ...args]);
+
+  expect(model).toHaveLength(4);
+  expect(again).toMatchObject({ code: 0, stdout: 'It is found.\n' });
+  expect(readFileSync(join(it.cwd, 'copy'), 'utf8')).toBe('xylophone');
+  expect(readReport(it)).toMatchObject({ answered: 4, unknown: 0, missing: [] });
+  expect(JSON.stringify(readReport(it).differences)).not.toMatch(/signature|thinking/);
+});
+
+test.for([
+  ['its config file', []],
+  ['a profile', ['--profile', 'work']],
+  ['a flag', ['-c', 'model_provider="work"']],
+])('the real codex is recorded and run again with a provider that %s names', async ([, flags], context) => {
+  const it = await rig();
+  const model = await withPeers(context, it, [{ text: 'It is found.' }]);
+  const configFile = join(it.home, '.codex/config.toml');
+  const work = `name = "work"\nbase_url = "${it.env.ANTHROPIC_BASE_URL}/v1"\nenv_key = "OPENAI_API_KEY"\n`;
+  writeFileSync(configFile, `${readFileSync(configFile, 'utf8')}\n[model_providers.work]\n${work}`);
+  plant(it.home, { '.codex/work.config.toml': 'model_provider = "work"\n' });
+
+  const args = [...PEERS.codex.args, ...flags];
+  expect(await it.cli(['tap', '--', ...args])).toMatchObject({ code: 0, stdout: 'It is found.\n' });
+  const again = await it.cli(['tap', '--replay', 'last', '--report', 'report.json', '--', ...args]);
+  expect(again).toMatchObject({ code: 0, stdout: 'It is found.\n' });
+  expect([model.length, readReport(it).answered]).toEqual([1, 1]);
+});
 
 test.each(MODELS.slice(0, 3))('a program on %s sends the same again, signed reasoning included', async (model) => {
   const script = [
@@ -89,7 +138,7 @@ async function replay(it, flags, bodies) {
     answers.push(response.ok ? (await response.json()).choices[0].message.content : response.status);
   }
   const { code, stderr } = await tap.stop();
-  return { answers, code, stderr, report: JSON.parse(readFileSync(join(it.cwd, 'report.json'), 'utf8')) };
+  return { answers, code, stderr, report: readReport(it) };
 }
 
 const talk = (date, second = 'And?') => [
@@ -120,6 +169,7 @@ test('a strict replay of an export refuses a difference, unless a mask covers it
   const flags = ['--replay', 'talk.jsonl', '--strict'];
 
   expect(await replay(it, flags, talk('Tuesday'))).toMatchObject({ answers: [400, 400], code: 1 });
+  expect((await replay(it, flags, [])).stderr).toContain('The tap saw no request.');
   const masked = [...flags, '--mask', '\\w+day\\.'];
   expect(await replay(it, masked, talk('Tuesday'))).toMatchObject({ code: 0, report: { ok: true, answered: 2 } });
   expect(await replay(it, masked, talk('Tuesday').slice(0, 1))).toMatchObject({

@@ -23,7 +23,7 @@ const OFF = [
 export const QUIET_CLAUDE = Object.fromEntries(OFF.map((name) => [name, '1']));
 
 /** Each reply counts 1,000 tokens in, 900 of them cached, and 10 out, unless its move says otherwise. */
-export function messagesEvents({ text, call, input = 1000, cached = 900 }, id) {
+export function messagesEvents({ text, call, thinking, input = 1000, cached = 900 }, id) {
   const usage = { input_tokens: input - cached, cache_read_input_tokens: cached, output_tokens: 10 };
   const [block, delta] = call
     ? [
@@ -34,14 +34,22 @@ export function messagesEvents({ text, call, input = 1000, cached = 900 }, id) {
         { type: 'text', text: '' },
         { type: 'text_delta', text },
       ];
+  const thought = [
+    { type: 'thinking', thinking: '', signature: '' },
+    { type: 'thinking_delta', thinking },
+    { type: 'signature_delta', signature: `signature-${id}` },
+  ];
+  const blocks = thinking ? [thought, [block, delta]] : [[block, delta]];
   return [
     {
       type: 'message_start',
       message: { id: `msg_${id}`, type: 'message', role: 'assistant', model: 'claude-sonnet-4-5', content: [], usage },
     },
-    { type: 'content_block_start', index: 0, content_block: block },
-    { type: 'content_block_delta', index: 0, delta },
-    { type: 'content_block_stop', index: 0 },
+    ...blocks.flatMap(([start, ...deltas], index) => [
+      { type: 'content_block_start', index, content_block: start },
+      ...deltas.map((each) => ({ type: 'content_block_delta', index, delta: each })),
+      { type: 'content_block_stop', index },
+    ]),
     { type: 'message_delta', delta: { stop_reason: call ? 'tool_use' : 'end_turn' }, usage },
     { type: 'message_stop' },
   ];

@@ -6,7 +6,7 @@ import { basename } from 'node:path';
 import { messageOf, VerbatimError } from '../../events/errors.js';
 import { baseUrl } from '../../events/settings.js';
 import { findVendorByUrl } from '../../foreign/tap/recorder.js';
-import { CHATGPT_BACKEND, findCodexUpstream } from './codex-upstream.js';
+import { CHATGPT_BACKEND, findCodexUpstream, pointCodexAt } from './tapped-codex.js';
 
 /** A shell reports death by a signal as this plus the signal's number. */
 const SIGNAL_EXIT_BASE = 128;
@@ -25,9 +25,8 @@ export async function chooseUpstream(named: string | undefined, command: string[
 /** Runs a program that is pointed at the tap, and gives its exit code. */
 export async function runThroughTap([program = '', ...args]: string[], upstream: URL, tapUrl: string): Promise<number> {
   const variables = tapVariables(upstream, tapUrl);
-  // Codex reads no variable for this.
-  const codexArgs = ['-c', `openai_base_url=${JSON.stringify(openAiBaseUrl(upstream, tapUrl))}`];
-  const allArgs = basename(program) === 'codex' ? [...codexArgs, ...args] : args;
+  const isCodex = basename(program) === 'codex';
+  const allArgs = isCodex ? await pointCodexAt(openAiBaseUrl(upstream, tapUrl), args, process.env) : args;
   const child = spawn(program, allArgs, { stdio: 'inherit', env: { ...process.env, ...variables } });
   lowerRecorderPriority();
 

@@ -12,9 +12,11 @@ const LINE_WIDTH = 160;
 /** How much of a long line is shown before the place where it differs. */
 const LEAD = 40;
 
+const NO_REQUEST = 'The tap saw no request. If a config file sets the base URL, the program has asked a real server.';
+
 /** Shows where a program's requests differ from its recording. The verdict comes last. */
 export function tapReplayLines(replay: TapReplay): Line[] {
-  const { differences, unknown, missing } = replay;
+  const { answered, differences, unknown, missing } = replay;
   const lines = upTo(MAX_REQUESTS, differences, 'request', ({ session, request, changes }) => [
     styled('bold', `Request ${request} of session ${session}`),
     ...upTo(MAX_CHANGES, changes, 'place', changeLines),
@@ -24,6 +26,7 @@ export function tapReplayLines(replay: TapReplay): Line[] {
   for (const { session, request } of missing) {
     lines.push(`The program did not make request ${request} of session ${session}.`);
   }
+  if (answered + differences.length + unknown === 0) lines.push(NO_REQUEST);
   return [...lines, verdict(replay)];
 }
 

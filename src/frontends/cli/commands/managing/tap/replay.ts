@@ -49,10 +49,16 @@ async function serveUntilStopped(url: string): Promise<number> {
 }
 
 /** Every vendor's address leads to the tap. A program that will not start without a key is given a placeholder. */
-function runOffline(program: string[], url: string): Promise<number> {
-  for (const name of keyVariables(basename(program[0] ?? ''))) process.env[name] ||= PLACEHOLDER_KEY;
+function runOffline([program = '', ...args]: string[], url: string): Promise<number> {
+  for (const name of keyVariables(basename(program))) process.env[name] ||= PLACEHOLDER_KEY;
   process.env.DEEPSEEK_BASE_URL = url;
-  return runThroughTap(program, new URL(url), url);
+  const added = basename(program) === 'claude' ? claudeSettings(url) : [];
+  return runThroughTap([program, ...added, ...args], new URL(url), url);
+}
+
+/** An address in Claude Code's settings.json beats the variable, and would get the requests. This flag beats both. */
+function claudeSettings(url: string): string[] {
+  return ['--settings', JSON.stringify({ env: { ANTHROPIC_BASE_URL: url } })];
 }
 
 function keyVariables(program: string): string[] {
