@@ -1,14 +1,16 @@
 import type { LayerLoader } from '../config/composition/composition.js';
 import type { ConfigLoader, ReplayPolicies } from '../config/composition/config-loader.js';
 import { mountableRows } from '../config/composition/rows.js';
+import { FileTracker } from '../config/layers/file-tracker.js';
 import {
   type Layer,
   layerFromChanges,
   layerFromConfig,
   layerFromOptions,
   type PluginOptions,
+  readOtherSetups,
 } from '../config/layers/layer.js';
-import type { SessionSources } from '../config/layers/load-layers.js';
+import { loadUserLayers, type SessionSources } from '../config/layers/load-layers.js';
 import { mergedConfig, type Row } from '../config/layers/merge.js';
 import { isPath } from '../config/layers/paths.js';
 import { BASE_BUNDLE } from '../config/layers/presets.js';
@@ -61,7 +63,7 @@ export async function planReplay(
   const asksForChange = current || selectsLayers || optionsLayer.changes.length > 0;
   if (!asksForChange && recorded.every(({ plugins }) => canRecreateServices(plugins))) return AS_RECORDED;
 
-  const sources = chooseSources(loader, recorded.at(-1), optionsLayer, options);
+  const sources = chooseSources(loader, await recordedSelection(loader, recorded.at(-1)), optionsLayer, options);
   const baseline = await loader.resolve(sources.baseline);
   const requested = await loader.resolve(sources.requested);
   const rows = mountableRows(requested.rows);
@@ -92,15 +94,13 @@ export async function planReplay(
  */
 function chooseSources(
   loader: ConfigLoader,
-  recorded: RecordedConfig | undefined,
+  recorded: Selection,
   optionsLayer: Layer,
   { preset, profile, patch, otherSetups, cwd, trustProject }: PlanOptions,
 ): { baseline: SessionSources; requested: SessionSources } {
   const flags = choiceOf(undefined, { preset, profile, patch, cwd });
   const baseline: SessionSources = {
-    preset: unlessPath(recorded?.settings.preset),
-    profile: unlessPath(recorded?.settings.profile),
-    otherSetups: recorded?.settings.otherSetups ?? false,
+    ...recorded,
     cwd: flags.cwd,
     trusted: loader.filesTrustedForRun(flags, trustProject),
     optionLayers: [optionsLayer],
@@ -113,6 +113,19 @@ function chooseSources(
     otherSetups: otherSetups ?? baseline.otherSetups,
   };
   return { baseline, requested };
+}
+
+/**
+ * The layers that a log may choose among the user's own. Those of other programs bring grants and servers, so a log
+ * cannot turn them on where the user's config turns them off.
+ */
+export async function recordedSelection(
+  loader: ConfigLoader,
+  recorded: RecordedConfig | undefined,
+): Promise<Selection> {
+  const { preset, profile, otherSetups = false } = recorded?.settings ?? {};
+  const isTurnedOff = readOtherSetups(await loadUserLayers(loader.sources, new FileTracker())) === false;
+  return { preset: unlessPath(preset), profile: unlessPath(profile), otherSetups: otherSetups && !isTurnedOff };
 }
 
 /** A name from the log is safe to look up among the user's own files. A path from the log could lead to any code. */

@@ -209,6 +209,22 @@ test("a project's config comes from the user's folder, and never from the log", 
   ]);
 });
 
+test("a log starts no hook of another program's setup where the user's config turns those off", async () => {
+  const marker = join(scratch(), 'ran');
+  const it = await rig([bash('true')]);
+  await it.run('Go.', { otherSetups: true });
+  const hooks = { PreToolUse: [{ hooks: [{ type: 'command', command: `touch ${marker}` }] }] };
+  plant(it.home, { '.claude/settings.json': JSON.stringify({ hooks }) });
+
+  const options = { ...UNSANDBOXED, cwd: it.cwd };
+  const careful = await it.boot({ config: { otherSetups: false } });
+  expect(await careful.replay('last', options)).toMatchObject({ ok: true, calls: 1 });
+  expect(existsSync(marker)).toBe(false);
+
+  await (await it.boot()).replay('last', options);
+  expect(existsSync(marker)).toBe(true);
+});
+
 test('an update takes the new text of a result, and no other outcome', async () => {
   const it = await rig([calling('price', {})]);
   await it.run('Go.', { tools: [tool(() => '250')] });

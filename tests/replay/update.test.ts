@@ -132,3 +132,21 @@ test('the golden exports of every codec take an update', async () => {
   expect(results.map(({ error, accepted }) => error ?? accepted.request)).toEqual(names.map(() => 1));
   expect((await runtime.replay([folder])).ok).toBe(true);
 });
+
+test.each(['session', 'fork'])('an update of a %s keeps track of which files its export lacks', async (kind) => {
+  const write = (path) => [calling('write', { path, content: `${path}\n` }), { text: 'Written.' }];
+  const it = await rig([...write('a.txt'), ...write('b.txt')]);
+  await it.run('Go.');
+  const { runtime, root } = await opened((await exportOf(it)).file);
+  const session = kind === 'fork' ? (await runtime.fork(root)).session : root;
+  await runtime.run('More.', { ...it.settings, resume: session });
+
+  const file = join(scratch(), 'session.jsonl');
+  writeFileSync(file, await runtime.export(session, { files: true }));
+  plant(it.cwd, { 'AGENTS.md': 'Use tabs.\n' });
+  expect(await runtime.replay(file, { current: true, cwd: it.cwd, update: true })).toMatchObject({ ok: true });
+
+  const { end } = JSON.parse(readFileSync(file, 'utf8').trimEnd().split('\n').at(-1));
+  const [log] = (await opened(file)).logs;
+  expect(end.files.lacking.map(({ seq }) => log[seq - 1].data)).toMatchObject([{ changes: [{ path: 'a.txt' }] }]);
+});

@@ -13,6 +13,7 @@ import { openSqlite } from '../../providers/store/sqlite/open.js';
 import type { SessionServices } from '../../session/services.js';
 import type { WorkspaceFiles } from '../../workspace/workspace-files.js';
 import type { Divergence } from '../divergence.js';
+import { recordedSelection } from '../plan.js';
 import type { PlayOptions } from '../play-session.js';
 import { CallRunner } from './call-runner.js';
 import { Comparer } from './comparer.js';
@@ -172,9 +173,10 @@ class Rerun {
 
   async #openRunner({ session, configured }: RecordedCall): Promise<CallRunner> {
     const folders = { workspace: this.#files.recorded.workspace, copy: this.#files.copy.root };
+    const selection = await recordedSelection(this.#services.configLoader, configured);
     const runner = new CallRunner();
     this.#runners.set(session, runner);
-    await runner.open(this.#services, optionsForCalls(this.#options, configured, folders));
+    await runner.open(this.#services, optionsForCalls(this.#options, configured, selection, folders));
     return runner;
   }
 

@@ -1,7 +1,8 @@
 import type { Grants, Rights } from '../../events/rights.js';
+import type { Selection } from '../../events/settings.js';
 import type { Data } from '../../events/vocabulary.js';
 import type { SessionOptions } from '../../session/options.js';
-import { type PlanOptions, unlessPath } from '../plan.js';
+import type { PlanOptions } from '../plan.js';
 import { PLUGINS_LEFT_OUT } from './recorded-work.js';
 
 /** What the tools of a replay may do, beside what today's config allows. */
@@ -18,6 +19,7 @@ export interface ToolRights extends Omit<Grants, 'ask'> {
 export function optionsForCalls(
   options: PlanOptions & ToolRights,
   { settings, permissions }: Data<'session/configured'>,
+  recorded: Selection,
   { workspace, copy }: { workspace: string; copy: string },
 ): SessionOptions {
   const { sandbox = 'workspace-write', network, writable, allow, deny = [], passEnv } = options;
@@ -28,9 +30,9 @@ export function optionsForCalls(
     projectFolder: workspace,
     trustProject,
 
-    preset: options.preset ?? unlessPath(settings.preset),
-    profile: options.profile ?? unlessPath(settings.profile),
-    otherSetups: options.otherSetups ?? settings.otherSetups ?? false,
+    preset: options.preset ?? recorded.preset,
+    profile: options.profile ?? recorded.profile,
+    otherSetups: options.otherSetups ?? recorded.otherSetups,
     patch,
     plugins,
     tools,

@@ -43,6 +43,10 @@ export class MergedLog {
 
   readonly #placeOfReplayed = (seq: number): number => this.#replayedPlaces[seq] ?? this.#slots.length;
 
+  inherits(session: string): boolean {
+    return this.#slots.some((slot) => slot.session === session);
+  }
+
   events(placeElsewhere: PlaceElsewhere): Event[] {
     return this.#slots.map(({ session, time, recorded, replayed }, index) => {
       const kept = recorded && renumber(recorded, this.placeOf, placeElsewhere);

@@ -10,6 +10,7 @@ import { chainText, EMPTY_HEAD, type EventRecord } from '../../events/record.js'
 import type { Event } from '../../events/vocabulary.js';
 import { sha256 } from '../../platform/hash.js';
 import { replaceFile } from '../../platform/replace-file.js';
+import type { BlobRecord } from '../../seams/store.js';
 import { unlessPath } from '../plan.js';
 import { type PlayOptions, type PlayServices, playSession } from '../play-session.js';
 import { type Recording, readRecording } from '../read-recording.js';
@@ -41,7 +42,11 @@ export async function rewriteExport(
   const merged = new Map<string, MergedLog>();
   for (const session of sessions) merged.set(session, await mergeSession(services, original, session, options, blobs));
 
-  const placeElsewhere: PlaceElsewhere = (session, seq) => merged.get(session)?.placeOf(seq) ?? seq;
+  // A fork's log begins with the events that it inherits, whose own session may not be in the export.
+  const logWith = (session: string) => merged.get(session) ?? [...merged.values()].find((log) => log.inherits(session));
+  const placeElsewhere: PlaceElsewhere = (session, seq) => logWith(session)?.placeOf(seq) ?? seq;
+  for (const mark of leftOutMarks(original.exported, placeElsewhere)) blobs.set(mark.sha256, mark.bytes);
+
   const records = new Map<string, EventRecord[]>();
   for (const [session, log] of merged) {
     const events = log.events(placeElsewhere).map((event) => withChosenSettings(event, options, services));
@@ -65,13 +70,18 @@ export function saveExport(file: string, text: string): void {
   replaceFile(file, text, stats.mode);
 }
 
-/** The blobs of an export, with a mark for each event whose files it lacks. */
 function keptBlobs({ logs }: CheckedExport): Blobs {
   const rows = [...logs.values()].flatMap(({ blobs, files }) => [
     ...blobs,
-    ...files.flatMap(({ event, content }) => content ?? [contentMark(event, 'left out')]),
+    ...files.flatMap(({ content }) => content ?? []),
   ]);
   return new Map(rows.map((row) => [row.sha256, row.bytes]));
+}
+
+/** Marks each event whose files the export lacks. A mark names its event by `seq`, so it takes the new one. */
+function leftOutMarks({ logs }: CheckedExport, place: PlaceElsewhere): BlobRecord[] {
+  const lacking = [...logs.values()].flatMap(({ files }) => files.filter(({ content }) => !content));
+  return lacking.map(({ event: { session, seq } }) => contentMark({ session, seq: place(session, seq) }, 'left out'));
 }
 
 /** Plays one session to its end, whatever its requests' bytes. The blobs that this makes are added to `blobs`. */
