@@ -7,8 +7,8 @@ import { delta, opening } from '../support/responses.js';
 import { rig } from '../support/rig.js';
 
 /** Shows a reply with each style written out, as in `<bold>text</>`. */
-const withStyles = (markdown, maxLength = undefined) =>
-  renderLines(markdownLines(markdown, maxLength), (style, text) => `<${style}>${text}</>`).trimEnd();
+const withStyles = (markdown, from = undefined) =>
+  renderLines(markdownLines(markdown, from), (style, text) => `<${style}>${text}</>`).trimEnd();
 
 test.each([
   ['both kinds of heading', '# One\nTwo\n===', '<bold># One</>\n<bold>Two</>\n<bold>===</>'],
@@ -47,7 +47,7 @@ test.each([
 });
 
 test('the end of a reply is styled by what came before it', () => {
-  expect(withStyles('```\nfirst\nsecond\nthird', 9)).toBe('<cyan>ond</>\n<cyan>third</>');
+  expect(withStyles('```\nfirst\nsecond\nthird', 13)).toBe('<cyan>ond</>\n<cyan>third</>');
 });
 
 test('any reply is shown character for character, and no span holds a line break', () => {

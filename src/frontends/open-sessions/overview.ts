@@ -104,10 +104,18 @@ export class Overviews {
       ? await this.#readFigures(id)
       : await this.#billFolds.use(id, ({ reader, state }) => foldedTotals(reader, state));
 
-    // Between turns the whole fold catches up unasked, so that a question about the cost or the cache finds it ready.
-    // Such a question also reports whatever is wrong with the log.
-    if (!isBusy && (isOpen || !hasFigures)) this.#folds.use(id, () => {}).catch(() => {});
+    if (!isBusy && (isOpen || !hasFigures)) void this.#catchUp(id);
     return own;
+  }
+
+  /** Between turns both folds catch up unasked, so that the next turn, or a question about the cache, finds them ready. */
+  async #catchUp(session: string): Promise<void> {
+    try {
+      await this.#billFolds.use(session, () => {});
+      await this.#folds.use(session, () => {});
+    } catch {
+      // Whoever asks next is told what is wrong with the log.
+    }
   }
 
   async #isLong(session: string): Promise<boolean> {

@@ -1,12 +1,14 @@
 import { setTimeout } from 'node:timers/promises';
 import { Mutex } from 'async-mutex';
 import { messageOf } from '../../../events/errors.js';
+import type { Event } from '../../../events/vocabulary.js';
 import type { OpenSessions } from '../../open-sessions/open-sessions.js';
 import { endsLongTurn } from '../../views/attention.js';
 import { buildChat, type CallItem, type ChatItem, type ShellItem } from '../../views/chat.js';
-import { createLiveStore, currentActivity, type FeedUpdate, lastSeq } from '../../views/live.js';
+import { createLiveStore, currentActivity, type FeedUpdate, type LiveState, lastSeq } from '../../views/live.js';
 import { endsWithPlan } from '../../views/plan.js';
 import type { Display } from '../screen/display.js';
+import type { ScreenState } from '../screen/screen-state.js';
 import { TranscriptPrinter } from './printer.js';
 
 /** How many past events are shown of a session that is resumed. */
@@ -19,6 +21,11 @@ const isRunningCall = (item: ChatItem) => item.kind === 'call' && !item.result;
 
 /** Whether an update only extends a reply or an output, which changes neither the chat nor the totals. */
 const isOnlyStreaming = ({ events, presence, work }: FeedUpdate) => events.length === 0 && !presence && !work;
+
+function turnStart(events: Event[]): number | undefined {
+  const last = events.findLast(({ type }) => type === 'turn/started' || type === 'turn/ended');
+  return last?.type === 'turn/started' ? Date.parse(last.time) : undefined;
+}
 
 /** Keeps the display up to date with one session. */
 export class SessionFollower {
@@ -76,8 +83,7 @@ export class SessionFollower {
     this.#live.trigger.updated({ update });
     const live = this.#live.getSnapshot().context;
     const { screen } = this.#display;
-    const streams = { activity: currentActivity(live), outputs: live.outputs };
-    if (isOnlyStreaming(update)) return screen.trigger.set({ change: streams });
+    if (isOnlyStreaming(update)) return screen.trigger.set({ change: this.#showStreams(live) });
 
     const { items, waiting } = buildChat(live.events);
     await this.#printer.printItems(this.#finishedItems(items));
@@ -88,7 +94,8 @@ export class SessionFollower {
     if (live.presence?.fault) this.#printer.printError(live.presence.fault);
 
     const change = {
-      ...streams,
+      ...this.#showStreams(live),
+      turnStartedAt: turnStart(live.events),
       question,
       running: items.filter((item) => this.#isRunning(item)),
       waitingInput: waiting,
@@ -97,6 +104,13 @@ export class SessionFollower {
     };
     screen.trigger.set({ change });
     this.#refreshOverview();
+  }
+
+  /** Prints what is finished of a streaming reply, and gives the screen the rest. */
+  #showStreams(live: LiveState): Partial<ScreenState> {
+    const activity = currentActivity(live);
+    const printedDraftLength = activity?.draft && this.#printer.printDraft(activity.draft);
+    return { activity, printedDraftLength, outputs: live.outputs };
   }
 
   /** What follows a running call waits for it, to keep the order of the log. Nothing waits for a command of the user's. */

@@ -26,17 +26,17 @@ interface Highlight {
 }
 
 /**
- * Shows Markdown as it was written, with headings and strong text in bold and code highlighted. With `maxLength`, it
- * shows only that many characters from the end.
+ * Shows Markdown as it was written, with headings and strong text in bold and code highlighted. It leaves out
+ * the characters before `from`, which still decide the styles.
  *
  * The parser decides only where the styles go, and every character comes from the reply itself. So no word can be
  * lost, and no entity or link can turn into a control sequence.
  */
-export function markdownLines(markdown: string, maxLength = Infinity): Line[] {
+export function markdownLines(markdown: string, from = 0): Line[] {
   const source = markdown.trimEnd().replaceAll('\r\n', '\n');
 
   const spans: Span[] = [];
-  let position = Math.max(0, source.length - maxLength);
+  let position = markdown.slice(0, from).replaceAll('\r\n', '\n').length;
   for (const { start, end, style } of findHighlights(source)) {
     if (end <= position) continue;
     spans.push(source.slice(position, start), styled(style, source.slice(Math.max(start, position), end)));

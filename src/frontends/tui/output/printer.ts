@@ -1,14 +1,15 @@
 import { messageOf } from '../../../events/errors.js';
 import type { OpenSessions } from '../../open-sessions/open-sessions.js';
 import type { CallDiff } from '../../views/call-diff.js';
-import type { CallItem, ChangesItem, ChatItem } from '../../views/chat.js';
+import type { CallItem, ChangesItem, ChatItem, ReplyItem } from '../../views/chat.js';
 import { editsFile } from '../../views/edits.js';
 import type { Line } from '../../views/layout.js';
-import type { PendingQuestion } from '../../views/live.js';
+import type { Draft, PendingQuestion } from '../../views/live.js';
 import type { Display } from '../screen/display.js';
 import { lastLines } from './command-output.js';
 import { Folder } from './folding.js';
-import { itemLines, type PrintedItem, questionLines } from './transcript.js';
+import { StreamedReply } from './streamed-reply.js';
+import { indent, itemLines, type PrintedItem, questionLines, replyLines } from './transcript.js';
 
 /** Laying out more than this would hold up the keyboard. */
 const MAX_UNFOLDED_LENGTH = 200_000;
@@ -20,6 +21,7 @@ export class TranscriptPrinter {
   readonly #id: string;
   readonly #stopped: AbortSignal;
   readonly #printed = new Set<string>();
+  #reply: StreamedReply | undefined;
 
   constructor(sessions: OpenSessions, display: Display, id: string, stopped: AbortSignal) {
     this.#sessions = sessions;
@@ -31,10 +33,24 @@ export class TranscriptPrinter {
   /** Prints those of the items that are new, in order. */
   async printItems(items: ChatItem[]): Promise<void> {
     for (const item of items) {
-      if (!this.#isNew(item.key)) continue;
-      if (item.kind === 'changes') await this.#printTotal(item);
-      else this.#printItem(item, isEdit(item) ? await this.#readDiffs(item) : []);
+      if (this.#isNew(item.key)) await this.#printNewItem(item);
     }
+  }
+
+  /** Prints the paragraphs that a streaming reply has finished, and says how much of its text is printed by now. */
+  printDraft({ request, text, reasoning }: Draft): number {
+    if (this.#stopped.aborted) return 0;
+    if (this.#reply?.request !== request) this.#reply = new StreamedReply(request);
+
+    const reply = this.#reply;
+    const isFirstPart = reply.printedLength === 0;
+    const lines = reply.takeParagraphs(text);
+    if (isFirstPart && lines.length > 0 && reasoning.trim()) {
+      reply.printedReasoning = reasoning;
+      this.#printItem({ kind: 'reasoning', text: reasoning }, []);
+    }
+    this.#display.print(indent(lines));
+    return reply.printedLength;
   }
 
   printQuestion(question: PendingQuestion): void {
@@ -52,6 +68,25 @@ export class TranscriptPrinter {
     if (this.#printed.has(key) || this.#stopped.aborted) return false;
     this.#printed.add(key);
     return true;
+  }
+
+  async #printNewItem(item: ChatItem): Promise<void> {
+    switch (item.kind) {
+      case 'changes':
+        return this.#printTotal(item);
+      case 'text':
+      case 'reasoning':
+        return this.#printRestOfReply(item);
+      default:
+        return this.#printItem(item, isEdit(item) ? await this.#readDiffs(item) : []);
+    }
+  }
+
+  /** A reply that differs from what streamed of it is printed whole. */
+  #printRestOfReply(item: ReplyItem): void {
+    const reply = this.#reply?.request === item.request ? this.#reply : undefined;
+    if (item.kind === 'text') this.#display.print(replyLines(item, reply?.printedPartOf(item.text)));
+    else if (item.text !== reply?.printedReasoning) this.#printItem({ kind: 'reasoning', text: item.text }, []);
   }
 
   #printItem(item: PrintedItem, diffs: CallDiff[]): void {

@@ -1,11 +1,12 @@
-import { callTitle, counted, partsText } from '../../../events/texts.js';
-import type { CallItem, ShellItem } from '../../views/chat.js';
+import { counted, partsText } from '../../../events/texts.js';
+import type { CallItem, InputItem, ShellItem } from '../../views/chat.js';
 import { type Line, styled } from '../../views/layout.js';
-import type { Draft, Outputs } from '../../views/live.js';
+import type { Outputs } from '../../views/live.js';
 import { oneLine } from '../../views/text.js';
 import { describeWork, todoLine, type Work } from '../../views/work.js';
-import { expandTabs, splitIntoRows } from '../screen/rows.js';
+import { expandTabs, MARGIN, splitIntoRows } from '../screen/rows.js';
 import type { Paint, ScreenState } from '../screen/screen-state.js';
+import { shortTitle } from './call-titles.js';
 import { lastLines, outputLines } from './command-output.js';
 import { markdownLines } from './markdown.js';
 import { indent } from './transcript.js';
@@ -15,20 +16,19 @@ const MAX_OUTPUT_ROWS = 8;
 /** Only this much of a running command's output is laid out. */
 const MAX_OUTPUT_LENGTH = 4000;
 const MAX_QUEUED = 2;
+const MIN_QUEUED_WIDTH = 30;
 const MAX_WIDTH = 200;
 
 /** The rows of the work in flight: the running calls, the end of the streaming reply, and the queued messages. */
 export function inFlightRows(state: ScreenState, maxRows: number, paint: Paint): string[] {
-  const { activity, running, outputs = {}, waitingInput, size } = state;
-  const queued = waitingInput
-    .slice(-MAX_QUEUED)
-    .map(({ content }) => styled('dim', `queued: ${oneLine(partsText(content), MAX_WIDTH)}`));
+  const { running, outputs = {}, waitingInput, size } = state;
+  const queued = queuedLines(waitingInput, size.columns);
 
   const shown = running.slice(0, Math.min(MAX_RUNNING, maxRows));
   const rowsForEach = Math.floor((maxRows - queued.length) / shown.length);
   const outputRows = Math.min(MAX_OUTPUT_ROWS, rowsForEach - 1);
   const calls = shown.flatMap((item) => runningLines(item, outputs, outputRows, size.columns));
-  const draft = activity?.draft ? draftRows(activity.draft, maxRows, size.columns, paint) : [];
+  const draft = draftRows(state, maxRows, paint);
 
   return [...toRows(calls, paint), ...draft, ...toRows(queued, paint)].slice(-maxRows);
 }
@@ -53,12 +53,26 @@ function runningLines(item: CallItem | ShellItem, outputs: Outputs, outputRows: 
 function describeRunning(item: CallItem | ShellItem): { id: string; title: string } {
   if (item.kind === 'shell') return { id: item.id, title: `! ${item.command}` };
   const { call } = item.inner?.at(-1) ?? item;
-  return { id: call.id, title: callTitle(call) };
+  return { id: call.id, title: shortTitle(call) };
 }
 
-function draftRows({ text, reasoning }: Draft, maxRows: number, columns: number, paint: Paint): string[] {
+/** The key takes back the latest message. That one is cut short enough to leave room for saying so. */
+function queuedLines(waiting: InputItem[], columns: number): Line[] {
+  return waiting.slice(-MAX_QUEUED).map((item) => {
+    const hint = item === waiting.at(-1) ? ' · ↑ takes it back' : '';
+    const width = Math.max(MIN_QUEUED_WIDTH, columns - MARGIN - hint.length);
+    return styled('dim', oneLine(`queued: ${partsText(item.content)}`, width) + hint);
+  });
+}
+
+function draftRows({ activity, printedDraftLength = 0, size }: ScreenState, maxRows: number, paint: Paint): string[] {
+  if (!activity?.draft) return [];
+
+  const { text, reasoning } = activity.draft;
+  const { columns } = size;
   const maxLength = maxRows * columns;
-  const lines = text ? markdownLines(text, maxLength) : reasoningLines(reasoning.trim().slice(-maxLength));
+  const from = Math.max(printedDraftLength, text.trimEnd().length - maxLength);
+  const lines = text ? markdownLines(text, from) : reasoningLines(reasoning.trim().slice(-maxLength));
   // Wrapping is slow, and each line takes a row at least.
   const tail = paint(lines.slice(-maxRows)).trimEnd();
   return tail ? splitIntoRows(tail, columns) : [];

@@ -24,7 +24,7 @@ export const Progress = memo(function Progress({ state, maxRows, paint }: Progre
   return (
     <Box flexDirection="column">
       <Rows rows={inFlightRows(state, maxRows - work.length, paint)} />
-      {activity && <ActivityLine activity={activity} />}
+      {activity && <ActivityLine activity={activity} startedAt={state.turnStartedAt} />}
       {awaitsPlanApproval(state) && (
         <Text color="yellow" wrap="truncate">
           Ctrl-Y approves the plan and goes on. Or type what to change.
@@ -61,19 +61,27 @@ function Rows({ rows }: { rows: string[] }) {
   );
 }
 
-function ActivityLine({ activity }: { activity: Activity }) {
+function ActivityLine({ activity, startedAt }: { activity: Activity; startedAt?: number }) {
+  const frame = useFrameCount();
+  const notes = [startedAt && describeElapsed(Date.now() - startedAt), 'Esc stops', 'type to steer'];
   return (
     <Text wrap="truncate">
-      <Spinner /> {activity.label} <Text dimColor>· type to steer · Esc stops</Text>
+      <Text color="cyan">{SPINNER_FRAMES[frame % SPINNER_FRAMES.length]}</Text> {activity.label}{' '}
+      <Text dimColor>· {notes.filter(Boolean).join(' · ')}</Text>
     </Text>
   );
 }
 
-function Spinner() {
+function describeElapsed(ms: number): string {
+  const seconds = Math.max(0, Math.floor(ms / 1000));
+  return seconds < 60 ? `${seconds} s` : `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
+}
+
+function useFrameCount(): number {
   const [frame, setFrame] = useState(0);
   useEffect(() => {
     const timer = setInterval(() => setFrame((previous) => previous + 1), SPINNER_FRAME_MS);
     return () => clearInterval(timer);
   }, []);
-  return <Text color="cyan">{SPINNER_FRAMES[frame % SPINNER_FRAMES.length]}</Text>;
+  return frame;
 }

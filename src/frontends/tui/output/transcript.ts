@@ -1,4 +1,4 @@
-import { callTitle, partsText } from '../../../events/texts.js';
+import { partsText } from '../../../events/texts.js';
 import { describeSaving } from '../../views/answers.js';
 import type { CallDiff } from '../../views/call-diff.js';
 import {
@@ -14,13 +14,15 @@ import {
 import { type Line, type Span, type Style, styled } from '../../views/layout.js';
 import type { PendingQuestion } from '../../views/live.js';
 import { oneLine } from '../../views/text.js';
+import { parseTodoNote, todoLine } from '../../views/work.js';
+import { shortTitle } from './call-titles.js';
 import { outputLines } from './command-output.js';
 import { editLines } from './diffs.js';
 import type { Folder } from './folding.js';
 import { markdownLines } from './markdown.js';
 
-/** An item that can be laid out as it is. */
-export type PrintedItem = Exclude<ChatItem, ChangesItem>;
+/** An item of which a part may be folded away. */
+export type PrintedItem = Exclude<ChatItem, ChangesItem | ReplyItem> | { kind: 'reasoning'; text: string };
 
 /** What the store knows of a call, beyond its events. */
 export interface CallDetails {
@@ -30,7 +32,7 @@ export interface CallDetails {
 }
 
 /** How many lines are shown before the rest is folded away. */
-const MAX_LINES = { output: 6, ownOutput: 20, diff: 40, innerCalls: 8, reasoning: 3 };
+const MAX_LINES = { prompt: 20, output: 6, ownOutput: 20, diff: 40, innerCalls: 8, reasoning: 3 };
 /** How many characters are shown of a line. */
 const MAX_WIDTH = { output: 400, callTitle: 160, justification: 300 };
 
@@ -48,15 +50,20 @@ export function itemLines(item: PrintedItem, folder: Folder, details: CallDetail
       return callLines(item, folder, details);
     case 'shell':
       return shellLines(item, folder);
-    case 'text':
-      return indent(replyLines(item));
     case 'reasoning':
-      return indent(folder.keepStart(reasoningLines(item, folder), MAX_LINES.reasoning));
+      return indent(folder.keepStart(reasoningLines(item.text, folder), MAX_LINES.reasoning));
     case 'notice':
     case 'warning':
     case 'error':
       return noticeLines(item);
   }
+}
+
+/** Lays out the text of a reply, without the characters at its start that are printed already. */
+export function replyLines({ text, isStopped }: ReplyItem, printedLength = 0): Line[] {
+  const lines = indent(markdownLines(text, printedLength));
+  if (!isStopped) return lines;
+  return lines.with(-1, [lines.at(-1) ?? '', styled('yellow', ' [stopped]')].flat());
 }
 
 /** Lays out a question in full, with the change that it is about. `shownSession` is the one that the user is in. */
@@ -83,27 +90,28 @@ export const indent = (lines: Line[], prefix = '  '): Line[] => lines.map((line)
 
 function inputLines({ content, from }: InputItem, folder: Folder): Line[] {
   const lines = splitLines(partsText(content));
-  if (!from) return lines.map((line, index) => [styled('cyan', index === 0 ? '❯ ' : '  '), styled('bold', line)]);
+  if (!from) {
+    const marked = lines.map((line, index) => [styled('cyan', index === 0 ? '❯ ' : '  '), styled('bold', line)]);
+    return folder.keepStart(marked, MAX_LINES.prompt);
+  }
 
   const dimmed = lines.map((line) => styled('dim', line));
   return [styled('cyan', `◆ From ${from}`), ...indent(folder.keepStart(dimmed, MAX_LINES.output))];
 }
 
-function replyLines({ text, isStopped }: ReplyItem): Line[] {
-  const lines = markdownLines(text);
-  if (!isStopped) return lines;
-  return lines.with(-1, [lines.at(-1) ?? '', styled('yellow', ' [stopped]')].flat());
-}
-
-function reasoningLines({ text }: ReplyItem, folder: Folder): Line[] {
+function reasoningLines(text: string, folder: Folder): Line[] {
   const width = folder.widthFor(text, MAX_WIDTH.output);
   const clip = (line: string) => (line.length > width ? `${line.slice(0, width).toWellFormed()}…` : line);
   return splitLines(text).map((line) => styled('dim', clip(line)));
 }
 
 function noticeLines({ kind, text }: NoticeItem): Line[] {
+  const lines = splitLines(text);
+  const todo = parseTodoNote(text);
+  if (todo.length === lines.length) return todo.map(todoLine);
+
   const mark = kind === 'notice' ? ' ' : '!';
-  return splitLines(text).map((line, index) => styled(NOTICE_STYLES[kind], `${index === 0 ? mark : ' '} ${line}`));
+  return lines.map((line, index) => styled(NOTICE_STYLES[kind], `${index === 0 ? mark : ' '} ${line}`));
 }
 
 /** The user has asked to see this output, so more of it is shown than of the agent's, and it is not dimmed. */
@@ -122,7 +130,7 @@ function callLines(item: CallItem, folder: Folder, details: CallDetails): Line[]
 }
 
 function callTitleLine(item: CallItem): Line {
-  return [callMark(item), styled('bold', oneLine(callTitle(item.call), MAX_WIDTH.callTitle))];
+  return [callMark(item), styled('bold', oneLine(shortTitle(item.call), MAX_WIDTH.callTitle))];
 }
 
 function callMark(item: CallItem): Span {

@@ -1,16 +1,14 @@
-import { render, useStdout } from 'ink';
-import wrapAnsi from 'wrap-ansi';
+import { type Instance, render, useStdout } from 'ink';
+import { createElement } from 'react';
 import { type Line, styled } from '../../views/layout.js';
 import { createInputStore, type Form } from '../input/input.js';
+import { wrapLines } from './rows.js';
 import { Screen } from './screen.js';
-import { createScreenStore, type Paint, terminalSize } from './screen-state.js';
+import { createScreenStore, type Paint, type Size, terminalSize } from './screen-state.js';
 
 /** How many printed lines are kept, to fill the screen again after a resize. */
 const RECENT_LINES = 200;
-/** Wrapping is slow, so a longer text is left to the terminal to wrap. */
-const MAX_WRAPPED_LENGTH = 100_000;
 const MIN_WRAP_COLUMNS = 20;
-const WRAP_MARGIN = 3;
 
 /** How many folded paragraphs can still be unfolded. */
 const MAX_FOLDS = 100;
@@ -19,8 +17,6 @@ const MAX_FRAMES_PER_SECOND = 200;
 
 const BELL = '\x07';
 const CLEAR_SCREEN = '\x1b[H\x1b[J';
-const INDENT_AND_TEXT = /^( {0,8})(.+)$/gm;
-const LINE_BREAK_WITH_SPACES = / *\n ?/g;
 
 /** Gives the whole of a paragraph that was printed in part. */
 type Unfold = () => Promise<Line[]>;
@@ -30,7 +26,13 @@ export class Display {
   readonly input = createInputStore();
   readonly screen = createScreenStore();
   readonly #paint: Paint;
-  readonly #ink: ReturnType<typeof render>;
+  /** It is missing while the display is suspended, and once it is closed. */
+  #ink: Instance | undefined;
+  #isClosed = false;
+  readonly #Root = () => {
+    this.#write = useStdout().write;
+    return <Screen inputStore={this.input} screenStore={this.screen} paint={this.#paint} />;
+  };
   /** While Ink runs, this is Ink's own function, which writes above what Ink has drawn. */
   #write: (text: string) => unknown = writeDirectly;
   #recentLines: Line[] = [];
@@ -38,16 +40,7 @@ export class Display {
 
   constructor(paint: Paint) {
     this.#paint = paint;
-    const Root = () => {
-      this.#write = useStdout().write;
-      return <Screen inputStore={this.input} screenStore={this.screen} paint={paint} />;
-    };
-    this.#ink = render(<Root />, {
-      stdout: withEndlessRows(process.stdout),
-      exitOnCtrlC: false,
-      maxFps: MAX_FRAMES_PER_SECOND,
-    });
-    process.stdout.on('resize', this.#onResize);
+    this.#mount();
   }
 
   /** Adds a paragraph to the transcript. */
@@ -77,12 +70,12 @@ export class Display {
 
   /** Adds a quiet remark of the UI to the transcript. */
   printNote(text: string): void {
-    this.print([styled('dim', `  ${text}`)]);
+    this.print(text.split('\n').map((line) => styled('dim', `  ${line}`)));
   }
 
   /** Adds an error to the transcript. */
   printError(message: string): void {
-    this.print([styled('red', `! ${message}`)]);
+    this.print(message.split('\n').map((line, index) => styled('red', `${index === 0 ? '!' : ' '} ${line}`)));
   }
 
   /** Opens a form, and resolves with the answer, or with `undefined` if the user cancels. */
@@ -90,11 +83,46 @@ export class Display {
     return new Promise((settle) => this.input.trigger.formOpened({ form: { ...form, settle } }));
   }
 
+  /** Empties the view. The terminal keeps its scrollback. */
+  clear(): void {
+    this.#recentLines = [];
+    this.#write(CLEAR_SCREEN);
+  }
+
+  /** Leaves the terminal to another program. What is printed meanwhile appears afterwards. */
+  async suspend<T>(work: () => Promise<T>): Promise<T> {
+    this.#unmount();
+    const heldBack: string[] = [];
+    this.#write = (text) => heldBack.push(text);
+    try {
+      return await work();
+    } finally {
+      writeDirectly(heldBack.join(''));
+      if (!this.#isClosed) this.#mount();
+    }
+  }
+
   /** Erases the screen below the transcript. `print` still works afterwards. */
   close(): void {
+    this.#isClosed = true;
+    this.#unmount();
+  }
+
+  #mount(): void {
+    this.screen.trigger.set({ change: { size: terminalSize() } });
+    this.#ink = render(createElement(this.#Root), {
+      stdout: withEndlessRows(process.stdout),
+      exitOnCtrlC: false,
+      maxFps: MAX_FRAMES_PER_SECOND,
+    });
+    process.stdout.prependListener('resize', this.#onResize);
+  }
+
+  #unmount(): void {
     process.stdout.off('resize', this.#onResize);
-    this.#ink.rerender(null);
-    this.#ink.unmount();
+    this.#ink?.rerender(null);
+    this.#ink?.unmount();
+    this.#ink = undefined;
     this.#write = writeDirectly;
   }
 
@@ -102,16 +130,20 @@ export class Display {
     return wrapLines(this.#paint(lines), Math.max(MIN_WRAP_COLUMNS, terminalSize().columns));
   }
 
-  /** A terminal that shrinks wraps what Ink has drawn. Ink then cannot erase that, so all of the screen is redrawn. */
+  /** This runs before Ink's own listener, which would draw the old layout once more, and push it into the scrollback. */
   readonly #onResize = () => {
     const previous = this.screen.getSnapshot().context.size;
     const size = terminalSize();
     this.screen.trigger.set({ change: { size } });
-    if (size.columns >= previous.columns && size.rows >= previous.rows) return;
+    this.#ink?.rerender(createElement(this.#Root));
+    if (size.columns < previous.columns || size.rows < previous.rows) queueMicrotask(() => this.#redraw(size));
+  };
 
+  /** A terminal that shrinks wraps what Ink has drawn. Ink then cannot erase that, so all of the screen is redrawn. */
+  #redraw(size: Size): void {
     const rows = this.#format(this.#recentLines.slice(-size.rows)).split('\n');
     this.#write(CLEAR_SCREEN + rows.slice(-size.rows).join('\n'));
-  };
+  }
 }
 
 function writeDirectly(text: string): void {
@@ -128,18 +160,5 @@ function withEndlessRows(stdout: NodeJS.WriteStream): NodeJS.WriteStream {
       const value = name === 'rows' ? Infinity : Reflect.get(stdout, name);
       return typeof value === 'function' ? value.bind(stdout) : value;
     },
-  });
-}
-
-/** Breaks long lines between words, and keeps their indent. */
-function wrapLines(text: string, columns: number): string {
-  if (text.length > MAX_WRAPPED_LENGTH) return text;
-
-  return text.replaceAll('\t', '    ').replace(INDENT_AND_TEXT, (line, indent: string, content: string) => {
-    // A character is at most two columns wide, so a line this short fits without being measured.
-    if (line.length < columns / 2) return line;
-
-    const wrapped = wrapAnsi(content, columns - WRAP_MARGIN - indent.length, { trim: false, hard: true });
-    return (indent + wrapped).replace(LINE_BREAK_WITH_SPACES, `\n${indent || '  '}`);
   });
 }

@@ -18,6 +18,10 @@ export interface Size {
 export interface ScreenState {
   size: Size;
   activity?: Activity;
+  /** How many characters of the streaming reply are in the transcript already. */
+  printedDraftLength?: number;
+  /** When the turn that runs began, in milliseconds. */
+  turnStartedAt?: number;
   /** The agent's calls and the user's commands that have no result yet. */
   running: (CallItem | ShellItem)[];
   outputs?: Outputs;
