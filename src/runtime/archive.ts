@@ -45,6 +45,8 @@ export interface Archive {
   /** Lists sessions, newest first. With `search`, it lists those whose conversation holds that text. */
   sessions(options?: {
     search?: string;
+    /** Lets the words of `search` stand anywhere in a conversation. Words in double quotes stay together. */
+    allWords?: boolean;
     limit?: number;
   }): Promise<(SessionInfo & { match?: Pick<Match, 'seq' | 'excerpt'> })[]>;
   /** Reads a session's events. A fork's begin with those that it inherits. */
@@ -120,7 +122,7 @@ export function createArchive(store: () => Store, context: ArchiveContext = {}):
 
   // Each method is async, so that a closed store rejects its promise and does not throw at the caller.
   return {
-    sessions: async ({ search, limit } = {}) => findSessions(store(), search, limit),
+    sessions: async (options = {}) => findSessions(store(), options),
     log: async (session) => readEvents(store(), await find(session)),
     request: async (session, n) => rebuildRequest(logs(), await find(session), n),
     async verify(session) {
@@ -154,12 +156,14 @@ export function createArchive(store: () => Store, context: ArchiveContext = {}):
   };
 }
 
-async function findSessions(store: Store, search?: string, limit?: number): ReturnType<Archive['sessions']> {
+type SessionFilter = NonNullable<Parameters<Archive['sessions']>[0]>;
+
+async function findSessions(store: Store, { search, allWords, limit }: SessionFilter): ReturnType<Archive['sessions']> {
   const isValidLimit = limit === undefined || (Number.isSafeInteger(limit) && limit > 0);
   if (!isValidLimit) throw new VerbatimError('usage', '"limit" must be a whole number above 0.');
   if (search === undefined) return listSessions(store, limit);
 
-  return searchSessions(store, await listSessions(store), search, limit);
+  return searchSessions(store, await listSessions(store), search, limit, { allWords });
 }
 
 /** Removes sessions, and the copies of files that they have left in Verbatim's home. */
