@@ -18,12 +18,12 @@ afterAll(async () => {
 });
 
 /** Serves the rig, and opens a page in the browser that these tests share. A script error fails the test. */
-async function openChat(test, it, flags = [], path = '/') {
+async function openChat(test, it, flags = [], path = '/', device = { viewport: { width: 1360, height: 850 } }) {
   if (!CHROMIUM) lacking(test, 'Chromium is not on the PATH, and CHROMIUM does not name it.');
   browser ??= await launchChromium(browserHome);
   const server = await served(it, [...it.flags, ...flags]);
   const permissions = ['clipboard-read', 'clipboard-write', 'notifications'];
-  const context = await browser.newContext({ viewport: { width: 1360, height: 850 }, permissions });
+  const context = await browser.newContext({ ...device, permissions });
   const page = await context.newPage();
   const faults = [];
   page.on('pageerror', (error) => faults.push(error.message));
@@ -74,7 +74,9 @@ test('an edit shows its true diff before and after approval, and the pane beside
   const shortened = ['1 1   a: 1', '2 _ - b: 2', '3 2   c: 3'];
   await say(page, 'Go.');
   await expect.poll(() => rowsOf(approval)).toEqual(shortened);
-  await click('Allow once');
+  await approval.locator('.primary:enabled').waitFor();
+  await page.keyboard.press('ArrowUp');
+  await page.keyboard.press('Enter');
   await expect.poll(() => rowsOf(approval)).toEqual(['1 _ - a: 1', '2 _ - c: 3']);
   await expect.poll(() => rowsOf(log.locator('.card'))).toEqual(shortened);
   await page.getByLabel('Why you refuse').fill('We need those keys');
@@ -104,6 +106,8 @@ test('the message box keeps the focus and the text, completes commands and paths
     'my notes.md': '',
     '.verbatim/commands/mend.md': '---\ndescription: Mend a file\n---\nPlease mend $ARGUMENTS',
   });
+  const startsServer = { command: 'touch', args: [join(it.home, 'started')] };
+  plant(it.home, { 'mcp.json': JSON.stringify({ mcpServers: { startsServer } }) });
   const { page, log, click, box } = await openChat(test, it);
   const suggestions = page.getByLabel('Suggestions');
   await box.pressSequentially('/me');
@@ -113,6 +117,8 @@ test('the message box keeps the focus and the text, completes commands and paths
   await shows(suggestions, /^src\/server\/routes\.ts\s*$/);
   await page.keyboard.press('Enter');
   await holds(box, '/mend @src/server/routes.ts ');
+  expect(existsSync(join(it.home, 'started'))).toBe(false);
+  rmSync(join(it.home, 'mcp.json'));
   await click('Start');
   await page.keyboard.type('no new session', { delay: 20 });
   await shows(log, /Half an answer/);
@@ -154,7 +160,7 @@ test('the message box keeps the focus and the text, completes commands and paths
     png(8, 8, () => 200),
   );
   await bring('drop', 'broken.png', 'image/png', [1, 2, 3]);
-  await bring('drop', 'dropped.png', 'image/png', png(9, 9));
+  await bring('drop', 'no ending', '', png(9, 9));
   await page
     .locator('input[type=file]')
     .setInputFiles({ name: 'picked.png', mimeType: 'image/png', buffer: png(7, 7) });
@@ -187,7 +193,7 @@ test('the message box keeps the focus and the text, completes commands and paths
 test("output streams in colour and unfolds whole, and the user's own commands reach the model", async (test) => {
   const coloured = String.raw`printf '10%%\r99%%\n\033[31mred alert\033[0m\n'; ${waitFor('go')}; seq 20000`;
   const it = await rig([calling('bash', { command: coloured }), calling('bash', { command: 'echo begun; sleep 60' })]);
-  const { page, log, click } = await openChat(test, it);
+  const { page, log, click, server } = await openChat(test, it);
   await say(page, 'Go.');
   await shows(log.locator('.output'), /^99%\nred alert\n?$/);
   const colourOf = (locator) => locator.evaluate((element) => getComputedStyle(element).color);
@@ -210,6 +216,10 @@ test("output streams in colour and unfolds whole, and the user's own commands re
   await say(page, 'Why?');
   await shows(log, /Done\./);
   expect(JSON.stringify(it.messages().slice(-2))).toContain('42');
+
+  await server.json('/sessions/last/input', { text: '!touch from-a-script' });
+  await expect.poll(() => it.messages().at(-1).content).toBe('!touch from-a-script');
+  expect(existsSync(join(it.cwd, 'from-a-script'))).toBe(false);
 });
 
 test('a question is answered in the box, a plan is approved, and a rule is saved', async (test) => {
@@ -267,6 +277,7 @@ test('jobs, children and the todo list show while they last, and reports read as
 
   const work = page.locator('.work');
   await shows(work, '1 job · 1 agent · 1 of 2 done · Mend');
+  await shows(log.locator('.todo'), /☑\s*Look\s*▸\s*Mend/);
   await work.locator('summary').click();
   await shows(work, /sleep 60.*Second task\s+bash until.*Look.*Mend/s);
   await work.getByRole('button', { name: /Stop job/ }).click();
@@ -302,6 +313,7 @@ test('after a restart an open approval can be answered, and a dead command does 
 
   const { url } = await served(it);
   await page.goto(`${url.origin}/s/last${url.search}`);
+  await shows(page.getByLabel('Approval'), /only the new text.*\+ yes.*compare with the file/s);
   await click('Allow once');
   await shows(log, /Done\./);
   expect(read(it, 'late')).toBe('yes');
@@ -407,4 +419,43 @@ test('a user who looks elsewhere is notified of an approval, and of the end of a
   await other.goto(`${server.url.origin}/s/last`);
   await other.getByRole('button', { name: 'Allow once' }).click();
   await expect.poll(() => page.evaluate('notified.at(-1)')).toBe('Go. The agent has finished.');
+});
+
+test('an approval that was left open can be compared with the file', async (test) => {
+  const script = [calling('read', { path: 'a' }), calling('write', { path: 'a', content: 'kept\n' })];
+  const it = await rig(script, { a: 'kept\nlost\n' });
+  const first = await served(it, [...it.flags, '--ask', 'write']);
+  await first.json('/sessions', { prompt: 'Go.' });
+  await expect.poll(() => first.json('/asks')).toHaveLength(1);
+  first.child.kill('SIGKILL');
+  await first.done;
+
+  const { page, click } = await openChat(test, it, [], '/s/last');
+  await click('Resume, and compare with the file');
+  await expect.poll(() => rowsOf(page.getByLabel('Approval'))).toEqual(['1 1   kept', '2 _ - lost']);
+});
+
+test('on a phone, Enter starts a line, a photo is sent, and nothing brings up the keyboard unasked', async (test) => {
+  const it = await rig([calling('write', { path: 'a', content: `${'wide '.repeat(40)}\n` })]);
+  const phone = { viewport: { width: 390, height: 800 }, hasTouch: true, isMobile: true };
+  const { page, log, click, box } = await openChat(test, it, ['--ask', 'write'], '/', phone);
+  await box.tap();
+  await page.keyboard.type('One\nTwo');
+  const photo = { name: 'large.png', mimeType: 'image/png', buffer: png(3000, 3000) };
+  await page.locator('input[type=file]').setInputFiles(photo);
+  await click('Start');
+  await click('Allow once');
+  await shows(log, /Done\./);
+  await shows(log.locator('.input'), /^One\nTwo$/);
+  expect(lastRequest(it)).toContain('shown scaled to 2000×2000');
+  expect(await page.evaluate('document.activeElement.id')).not.toBe('prompt');
+  expect(await page.locator('.chat .scroll').evaluate((part) => part.scrollWidth)).toBeLessThanOrEqual(390);
+
+  expect(await page.getByLabel('Sandbox').isVisible()).toBe(false);
+  await click('compatible/scripted');
+  expect(await page.getByLabel('Sandbox').isVisible()).toBe(true);
+  await click('Review');
+  await shows(page.getByRole('complementary', { name: 'Review' }), /1 file changed/);
+  await click('Close the review');
+  await box.waitFor();
 });

@@ -1,6 +1,7 @@
 import { Mutex } from 'async-mutex';
 import { type ReactNode, useState } from 'react';
 import type { CommandSummary } from '../../src/frontends/open-sessions/open-sessions.js';
+import { shellCommandIn } from '../../src/frontends/views/shell-line.js';
 import { ErrorMessage } from '../components/feedback.js';
 import type { Action } from '../data/use-action.js';
 import { useSnapshot } from '../data/use-snapshot.js';
@@ -36,6 +37,7 @@ interface ComposerProps {
 export function Composer(props: ComposerProps) {
   const { placeholder, sendLabel, place, pageCommands = [], action, onStop, pickedSummary, children } = props;
   const { message, isEmpty, setText, attach, detach, send } = useMessage(props);
+  const isCommand = message.images.length === 0 && shellCommandIn(message.text) !== undefined;
   useDroppedFiles(attach);
 
   function stop(): void {
@@ -46,7 +48,7 @@ export function Composer(props: ComposerProps) {
   return (
     <div className="composer">
       <ErrorMessage text={action.error && withoutFlags(action.error)} />
-      <div className="box">
+      <div className={isCommand ? 'box command' : 'box'}>
         <Attachments images={message.images} onRemove={detach} />
         <TextField
           text={message.text}
@@ -68,7 +70,7 @@ export function Composer(props: ComposerProps) {
             </button>
           )}
           <button type="button" className="primary" title="Enter" disabled={isEmpty} onClick={send}>
-            {sendLabel}
+            {isCommand ? 'Run' : sendLabel}
           </button>
         </div>
       </div>

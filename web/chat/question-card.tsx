@@ -1,9 +1,11 @@
-import { type FormEvent, useEffect, useState } from 'react';
+import { type FormEvent, type ReactNode, useEffect, useState } from 'react';
 import { Link } from 'wouter';
 import { answerChoices, describeSaving } from '../../src/frontends/views/answers.js';
 import type { CallItem, ChatItem } from '../../src/frontends/views/chat.js';
+import { editsFile } from '../../src/frontends/views/edits.js';
 import type { PendingQuestion } from '../../src/frontends/views/live.js';
 import { escapeControls } from '../../src/frontends/views/text.js';
+import { MoreButton } from '../components/controls.js';
 import { ErrorMessage } from '../components/feedback.js';
 import { post } from '../data/api.js';
 import { useAction } from '../data/use-action.js';
@@ -33,7 +35,11 @@ export function Questions({ session, items }: { session: LiveSession; items: Cha
   if (left) {
     const asked = { call: left.call?.id, text: left.text };
     const send = (answer: Answer) => post(`${apiPath}/resume-and-answer`, { ...asked, ...answer });
-    return <QuestionCard question={left} shownSession={id} send={send} />;
+    return (
+      <QuestionCard question={left} shownSession={id} send={send}>
+        {left.call && editsFile(left.call) && <CompareButton apiPath={apiPath} />}
+      </QuestionCard>
+    );
   }
 
   return presence?.asks.map((question) => {
@@ -49,8 +55,27 @@ function approvalLeftOpen(session: string, items: ChatItem[]): PendingQuestion |
   return { id: item.key, kind: 'approval', session, text: title, call: item.call, justification };
 }
 
-/** `shownSession` is the session on the page. */
-function QuestionCard({ question, send, shownSession }: QuestionProps & { shownSession: string }) {
+/** Only an open session can read the file. It then asks again, with the true diff. */
+function CompareButton({ apiPath }: { apiPath: string }) {
+  const action = useAction();
+  return (
+    <>
+      <MoreButton onClick={() => action.run(() => post(`${apiPath}/open`))}>
+        Resume, and compare with the file
+      </MoreButton>
+      <ErrorMessage text={action.error} />
+    </>
+  );
+}
+
+interface CardProps extends QuestionProps {
+  /** The session on the page. */
+  shownSession: string;
+  /** What is offered below the diff. */
+  children?: ReactNode;
+}
+
+function QuestionCard({ question, send, shownSession, children }: CardProps) {
   const { kind, session, text, call, diff, justification, rule } = question;
   const isApproval = kind === 'approval';
 
@@ -62,6 +87,7 @@ function QuestionCard({ question, send, shownSession }: QuestionProps & { shownS
       </h2>
       {isApproval ? <pre>{escapeControls(text)}</pre> : <p>{escapeControls(text)}</p>}
       {diff ? <NumberedDiff {...diff} /> : call && <IntendedDiff call={call} />}
+      {children}
       {justification && <p className="quiet">Its reason: {escapeControls(justification)}</p>}
       <AnswerForm question={question} send={send} />
       {rule && <small>{escapeControls(describeSaving(rule))}</small>}

@@ -46,7 +46,16 @@ const codeOf = ({ kind, text }: DiffRow) => (kind === 'gap' || kind === 'note' ?
 /** Shows what a call's arguments say of an edit, for when the file itself is not known. */
 export function IntendedDiff({ call }: { call: Call }) {
   const lines = useMemo(() => callDiff(call), [call]);
-  return lines && <Diff text={lines.join('\n')} />;
+  if (!lines) return null;
+
+  // With no old text, this looks like a new file, though it may take the place of one.
+  const isOneSided = lines.every((line) => line.startsWith('+'));
+  return (
+    <>
+      {isOneSided && <small>This is only the new text. Whatever it replaces is not shown.</small>}
+      <Diff text={lines.join('\n')} />
+    </>
+  );
 }
 
 /** Shows what a call has done to the files. */

@@ -16,7 +16,15 @@ const envelope = {
   images: z.array(z.base64().transform((text) => Buffer.from(text, 'base64'))).default([]),
   /** Tells a message that is sent again, because the reply was lost, from a new one. */
   key: z.string().max(100).optional(),
+  /** Whether a line that begins with `!` is a command. A script may pass on text that is not its own, so it must ask. */
+  shell: z.boolean().default(false),
 };
+
+interface Message {
+  text: string;
+  images: Uint8Array[];
+  shell: boolean;
+}
 
 /** Makes the routes below `/api/sessions` that take what the user says. */
 export function messageRoutes(sessions: OpenSessions): Hono {
@@ -25,21 +33,21 @@ export function messageRoutes(sessions: OpenSessions): Hono {
 
   routes.post('/', async (context) => {
     const shape = { ...pickedSettings, ...envelope, prompt: z.string(), cwd: optionalText };
-    const { prompt, images, key, cwd, ...chosen } = await parseBody(context, shape);
+    const { prompt, images, key, shell, cwd, ...chosen } = await parseBody(context, shape);
 
     const session = await deliveries.once(key, async () => {
       checkInput(prompt);
       await checkAttachments(images);
       const { id } = await sessions.start({ ...chosen, ...(cwd && { cwd: expandHome(cwd) }) });
-      return deliver(sessions, id, prompt, images);
+      return deliver(sessions, id, { text: prompt, images, shell });
     });
     return context.json({ session });
   });
 
   routes.post('/:session/input', async (context) => {
     const id = await sessions.resolveId(context.req.param('session'));
-    const { text, images, key } = await parseBody(context, { ...envelope, text: z.string() });
-    await deliveries.once(key, () => deliver(sessions, id, text, images));
+    const { key, ...message } = await parseBody(context, { ...envelope, text: z.string() });
+    await deliveries.once(key, () => deliver(sessions, id, message));
     return context.json({ ok: true });
   });
 
@@ -58,10 +66,10 @@ export function messageRoutes(sessions: OpenSessions): Hono {
 }
 
 /** Runs a `!command`, or else sends the line. It gives the session's id. */
-async function deliver(sessions: OpenSessions, id: string, line: string, images: Uint8Array[]): Promise<string> {
-  const command = images.length === 0 ? shellCommandIn(line) : undefined;
+async function deliver(sessions: OpenSessions, id: string, { text, images, shell }: Message): Promise<string> {
+  const command = shell && images.length === 0 ? shellCommandIn(text) : undefined;
   if (command) await sessions.runShell(id, command);
-  else await sessions.sendLine(id, line, images);
+  else await sessions.sendLine(id, text, images);
   return id;
 }
 
@@ -70,11 +78,8 @@ async function resumeUntilAsked(sessions: OpenSessions, id: string, asked: { cal
   const [last] = await sessions.feed.events(id, 1);
   await sessions.acquire(id);
 
-  for await (const { presence } of sessions.feed.follow(
-    id,
-    last?.seq ?? 0,
-    AbortSignal.timeout(ASKED_AGAIN_WITHIN_MS),
-  )) {
+  const updates = sessions.feed.follow(id, last?.seq ?? 0, AbortSignal.timeout(ASKED_AGAIN_WITHIN_MS));
+  for await (const { presence } of updates) {
     const question = presence?.asks.find(({ call, text }) => call?.id === asked.call && text === asked.text);
     if (question) return question.id;
     if (presence && (presence.asks.length > 0 || !presence.canStop)) break;

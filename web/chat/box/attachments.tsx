@@ -9,7 +9,8 @@ const THUMBNAIL_PIXELS = 128;
 
 /** Throws unless one message can carry all of these files. */
 export function checkImages(files: File[]): void {
-  const other = files.find(({ type }) => !IMAGE_TYPES.includes(type));
+  // The browser goes by a file's ending. Where that says nothing, the server decides by the content.
+  const other = files.find(({ type }) => type !== '' && !IMAGE_TYPES.includes(type));
   if (other) {
     throw new Error(`${other.name} is no PNG, JPEG, GIF or WebP image. Name a file of the workspace with @ instead.`);
   }

@@ -7,8 +7,15 @@ const WAITING_PARTS = ['.question', '.plan-approval', '.failure', '.waiting'];
 /** No page takes longer than this to show its message box. */
 const MAX_HANDOVER_MS = 10_000;
 
-/** Puts the cursor into the message box, if the page has one. */
+/** Whether the keyboard is probably one on the screen, which covers half the page and has no Shift-Enter. */
+export const isTouchScreen = (): boolean => matchMedia('(hover: none) and (pointer: coarse)').matches;
+
+/** Puts the cursor into the message box, if the page has one. On a touch screen, only a tap on the box does that. */
 export function focusComposer(): void {
+  if (!isTouchScreen()) focusTextarea();
+}
+
+function focusTextarea(): void {
   document.getElementById(TEXTAREA_ID)?.focus();
 }
 
@@ -24,13 +31,13 @@ function isStrayCharacter({ key, target, ctrlKey, metaKey, altKey }: KeyboardEve
   return [...key].length === 1 && !isInField && !ctrlKey && !metaKey && !altKey;
 }
 
-/** Sends what is typed outside any field to the message box. Space still presses a button, and `/` still searches. */
+/** Sends what is typed outside any field to the message box. Space still presses a button. */
 export function useStrayTyping(): void {
   useEffect(() => {
     function onKeyDown(event: KeyboardEvent): void {
-      if (!isStrayCharacter(event) || event.key === ' ' || event.key === '/') return;
+      if (!isStrayCharacter(event) || event.key === ' ') return;
       event.stopPropagation();
-      focusComposer();
+      focusTextarea();
     }
     addEventListener('keydown', onKeyDown, { capture: true });
     return () => removeEventListener('keydown', onKeyDown, { capture: true });

@@ -7,7 +7,7 @@ const PAUSE_MS = 300;
 const CAPTION = 'Look at this.';
 
 /** The last message that may have arrived though no reply came. If the user sends it again, it keeps its key. */
-let unconfirmed: { path: string; text: string; key: string } | undefined;
+let unconfirmed: { content: string; key: string } | undefined;
 
 /**
  * Posts a message, with its text in the field that `toBody` chooses. A failed attempt is repeated, since it may be only
@@ -15,11 +15,13 @@ let unconfirmed: { path: string; text: string; key: string } | undefined;
  */
 export async function postMessage<T>(path: string, message: Message, toBody: (text: string) => object): Promise<T> {
   const text = message.text.trim() ? message.text : CAPTION;
-  const key = unconfirmed?.path === path && unconfirmed.text === text ? unconfirmed.key : crypto.randomUUID();
-  const body = { ...toBody(text), key, images: await Promise.all(message.images.map(toBase64)) };
+  const images = await Promise.all(message.images.map(toBase64));
+  const body = { ...toBody(text), images, shell: true };
+  const content = JSON.stringify({ path, body });
+  const key = unconfirmed?.content === content ? unconfirmed.key : crypto.randomUUID();
 
-  unconfirmed = { path, text, key };
-  const reply = await postUntilAnswered<T>(path, body, ATTEMPTS);
+  unconfirmed = { content, key };
+  const reply = await postUntilAnswered<T>(path, { ...body, key }, ATTEMPTS);
   unconfirmed = undefined;
   return reply;
 }

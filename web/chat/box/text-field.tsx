@@ -1,7 +1,7 @@
 import { type ClipboardEvent, type KeyboardEvent, useLayoutEffect, useRef, useState } from 'react';
 import { flushSync } from 'react-dom';
 import type { CommandSummary } from '../../../src/frontends/open-sessions/open-sessions.js';
-import { focusWaiting, TEXTAREA_ID } from './focus.js';
+import { focusComposer, focusWaiting, isTouchScreen, TEXTAREA_ID } from './focus.js';
 import { MENU_ID, type Menu, MenuList, optionId, type Place, useMenu } from './suggestions.js';
 
 interface TextFieldProps {
@@ -27,18 +27,21 @@ export function TextField(props: TextFieldProps) {
   const isMenuOpen = menu.suggestions.length > 0;
 
   function putCursor(position: number): void {
-    field.current?.focus();
     field.current?.setSelectionRange(position, position);
     setCursor(position);
   }
 
   function complete(completed: string): void {
     flushSync(() => onChange(completed + text.slice(cursor).replace(/^ /, '')));
+    field.current?.focus();
     putCursor(completed.length);
   }
 
   // biome-ignore lint/correctness/useExhaustiveDependencies: the page exists for typing here, so it starts here.
-  useLayoutEffect(() => putCursor(text.length), []);
+  useLayoutEffect(() => {
+    focusComposer();
+    putCursor(text.length);
+  }, []);
 
   const usualKeys = { Enter: onEnter, Escape: onEscape, ArrowUp: text ? undefined : focusWaiting };
   const keys = isMenuOpen ? menuKeys(menu, text, complete, onEnter) : usualKeys;
@@ -81,8 +84,9 @@ function menuKeys(menu: Menu, text: string, complete: (completed: string) => voi
 
 function handleKey(event: KeyboardEvent, actions: KeyActions): void {
   const action = actions[event.key];
+  const isNewLine = event.key === 'Enter' && isTouchScreen() && !event.ctrlKey && !event.metaKey;
   // While an input method composes a character, the keys belong to it.
-  if (!action || event.shiftKey || event.nativeEvent.isComposing) return;
+  if (!action || event.shiftKey || isNewLine || event.nativeEvent.isComposing) return;
   event.preventDefault();
   action();
 }
