@@ -1,8 +1,10 @@
 import { appendFileSync, cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { latch } from '../support/cast.js';
 import { ROOT, rig } from '../support/rig.js';
 import { scratch } from '../support/scratch.js';
+import { placesFor, STORES } from '../support/stores.js';
 
 const titleOf = async (runtime, id) => (await runtime.sessions()).find((session) => session.id === id).title;
 
@@ -73,4 +75,70 @@ test('a tapped session is renamed while the tap runs', async () => {
   const { session } = await runtime.rename('last', 'Tapped');
   expect(await titleOf(runtime, session)).toBe('Tapped');
   expect(await runtime.verify()).toMatchObject({ ok: true });
+});
+
+test('a rename does not make an old session the one to continue', async () => {
+  const it = await rig();
+  const old = await it.run('Old.');
+  const recent = await it.run('Recent.');
+  expect((await it.cli(['rename', old.session, 'Done with'])).code).toBe(0);
+  expect(await it.run('Go on.', { continue: true })).toMatchObject({ session: recent.session });
+});
+
+test('a fork takes the title that its origin had at that point, and each is renamed alone', async () => {
+  const it = await rig();
+  const { session } = await it.run('First prompt.');
+  const runtime = await it.boot();
+  const at = (await it.events()).length;
+  await runtime.rename(session, 'Origin');
+  const forks = [await runtime.fork(session, { at }), await runtime.fork(session), await runtime.fork(session)];
+  await runtime.rename(forks[2].session, 'Fork');
+
+  const titles = await Promise.all([{ session }, ...forks].map((one) => titleOf(runtime, one.session)));
+  expect(titles).toEqual(['Origin', 'First prompt.', 'Origin', 'Fork']);
+  expect(await runtime.verify()).toMatchObject({ ok: true });
+});
+
+test('an odd title stays text, holds no key, and is refused if nothing of it can be seen', async () => {
+  const it = await rig();
+  const { session } = await it.run('First prompt.');
+  const env = { OPENAI_API_KEY: 'sk-dummy-from-env-1' };
+  const runtime = await it.boot({ env, keys: { deepseek: 'sk-dummy-given-2' } });
+  for (const [given, title] of [
+    ['sk-dummy-from-env-1 sk-dummy-given-2', '[masked credential] [masked credential]'],
+    ['half \ud83e', 'half \ufffd'],
+    ['👩‍💻'.repeat(66), '👩‍💻'.repeat(66)],
+    [`'; drop table events; -- <b>$(x) %_\\`, `'; drop table events; -- <b>$(x) %_\\`],
+  ]) {
+    expect(await runtime.rename(session, given)).toEqual({ session, title });
+    expect(await titleOf(runtime, session)).toBe(title);
+  }
+  for (const unseen of ['\u200b\u202e', '\ufeff', undefined]) {
+    await expect(runtime.rename(session, unseen)).rejects.toThrow('The title is empty.');
+  }
+
+  expect((await it.cli(['rename', 'last', '--', '--json'])).stdout).toBe(
+    `Session ${session} is now called "--json".\n`,
+  );
+  expect(await it.cli(['rename', 'zzz', 'Title'])).toMatchObject({ stderr: expect.stringContaining('no session') });
+});
+
+test.for(STORES)('in %s, a session is renamed from elsewhere in the middle of a request', async (kind, test) => {
+  const reply = latch();
+  const it = await rig(reply.before());
+  const store = await (await placesFor(kind, test))(it.home);
+  const owner = await it.boot({ store });
+  const other = await it.boot({ store });
+  const turn = owner.run('First prompt.', it.settings);
+  await reply.reached;
+
+  const { session } = await other.rename('last', 'While it runs');
+  expect(await other.sessions()).toMatchObject([{ title: 'While it runs', status: 'running' }]);
+  reply.open();
+  expect(await turn).toMatchObject({ status: 'completed' });
+
+  await other.rename(session, 'Afterwards');
+  expect(await owner.sessions()).toMatchObject([{ title: 'Afterwards', status: 'completed' }]);
+  expect(it.model.received).toHaveLength(1);
+  expect(await other.verify()).toMatchObject({ ok: true });
 });
