@@ -28,6 +28,10 @@ export async function describeSessions(store: Store, ids: string[], since = ''):
   }
 
   const labels = new Map<string, SessionLabel>();
-  for (const id of ids) labels.set(id, { title: (await find(id))?.title ?? '', project: await findProject(id) });
+  for (const id of ids) {
+    const { title = '', tags } = (await find(id)) ?? {};
+    const project = await findProject(id);
+    labels.set(id, tags ? { title, project, tags } : { title, project });
+  }
   return labels;
 }

@@ -1,6 +1,7 @@
 import type { ReadableLogs } from '../core/log/plugin-codecs.js';
 import { foldLog } from '../core/log/read-log.js';
 import { VerbatimError } from '../events/errors.js';
+import { hasTags, type Tags, tagValue } from '../events/tags.js';
 import type { Prices } from '../events/usage.js';
 import { CacheReader, type CacheReport } from '../projections/questions/cache.js';
 import { type BreakCause, BreakTally } from '../projections/selectors/break-report.js';
@@ -38,7 +39,11 @@ export interface CacheCauses {
 
 /** What to sum, and how. Sessions that are named are listed even if they were billed nothing. */
 export interface CostQuestion extends FigureFilter {
+  /** Only the sessions that have all of these. */
+  tags?: Tags;
   byProject?: boolean;
+  /** The name of the tag by whose values to sum. */
+  byTag?: string;
   timeZone?: string;
   /** Gives a request other rates than those that apply to it. */
   reprice?(request: RequestFigures): RequestFigures;
@@ -79,18 +84,31 @@ export async function readCosts(
   question: CostQuestion,
 ): Promise<Costs> {
   const dayOf = daysIn(question.timeZone);
-  const figures = await openFigures(store, logs, { sessions: question.sessions, since: question.since });
+  const { byTag } = question;
+  const figures = await openTaggedFigures(store, logs, question);
   const charges = await readCharges(figures, prices, question, dayOf);
 
   const contextTokens = new Map(figures.sessions.map((totals) => [totals.session, totals.contextTokens]));
-  const report = costReport(charges, contextTokens, question.sessions ?? [], dayOf);
+  const alwaysListed = question.sessions?.filter((id) => !question.tags || contextTokens.has(id));
+  const report = costReport(charges, contextTokens, alwaysListed ?? [], dayOf);
   const sessions = await labelSessions(store, report, figures, question.since);
   return {
     ...report,
     sessions,
     ...(question.byProject && { projects: sumBy(sessions, ({ project }) => project).sort(dearestFirst) }),
+    ...(byTag && { tags: sumBy(sessions, ({ tags }) => tagValue(tags, byTag)).sort(dearestFirst) }),
     problems: problemsOf(figures),
   };
+}
+
+async function openTaggedFigures(store: Store, logs: ReadableLogs, question: CostQuestion): Promise<Figures> {
+  const { sessions, since, tags } = question;
+  const figures = await openFigures(store, logs, { sessions, since });
+  if (!tags) return figures;
+
+  const ids = figures.sessions.map(({ session }) => session);
+  const labels = await describeSessions(store, ids, since);
+  return { ...figures, sessions: figures.sessions.filter(({ session }) => hasTags(labels.get(session)?.tags, tags)) };
 }
 
 /** Sums one session's own requests, without those of its descendants. */
@@ -128,9 +146,9 @@ async function labelSessions(store: Store, { sessions }: CostReport, figures: Fi
   const copyCounts = new Map(figures.sessions.map(({ session, copies }) => [session, copies.length]));
 
   return sessions.map((session): Costs['sessions'][number] => {
-    const { title = '', project = '' } = labels.get(session.id) ?? {};
+    const label = labels.get(session.id) ?? { title: '', project: '' };
     const copies = copyCounts.get(session.id);
-    return copies ? { ...session, title, project, copies } : { ...session, title, project };
+    return copies ? { ...session, ...label, copies } : { ...session, ...label };
   });
 }
 

@@ -113,7 +113,7 @@ function childLimits(parent: State, settings: Settings, delegation: Delegation, 
 /** A parent's role is not handed down, except to a fork, whose requests must begin like its parent's. */
 function childRole(settings: Settings, provider: SubagentProvider, delegation: Delegation): SettingsChange {
   const { persona = null, toolFilter = null } = provider.forks ? settings : delegation;
-  return { persona, toolFilter, outputSchema: delegation.outputSchema ?? null };
+  return { persona, toolFilter, outputSchema: delegation.outputSchema ?? null, nativeOutput: null };
 }
 
 /** What was set for the parent's model does not hold for another. An external agent's model is in its lineage. */

@@ -1,3 +1,4 @@
+import type * as z from 'zod';
 import { endingFor } from '../actors/ending.js';
 import type { OpenChild } from '../actors/subagent.js';
 import type { OpenTurn, TurnResult } from '../core/turn/open-turn.js';
@@ -30,6 +31,8 @@ export interface MemberSession extends ParentSession {
   asksAboutAgents: boolean;
   /** A new session has no children to look for. */
   isNew: boolean;
+  /** The zod schema that the session's output schema was made from, if it was. */
+  output?: z.ZodType;
   createChild(child: NewChild): Promise<OpenChild>;
   /** Present for an isolated child. It merges the turn's work if it can, and gives what to tell the parent. */
   settleCopy?(ending: Ending): Promise<string | undefined>;
@@ -59,7 +62,7 @@ export class TreeMember implements TreeAccess, CallingAgent {
     this.children = new Children(session);
     this.reports = new Reports(session.tree.log);
     this.#session = session;
-    this.#answerCheck = new AnswerCheck(session.tree.log);
+    this.#answerCheck = new AnswerCheck(session.tree.log, session.output);
     this.#growth = this.parent
       ? this.parent.#growth
       : new GrowthCheck(session.tree, { asksUser: session.asksAboutAgents });
@@ -100,7 +103,7 @@ export class TreeMember implements TreeAccess, CallingAgent {
     if (this.#session.isUnattended && !needsNoWait()) {
       await this.slot.releaseWhile(signal, () => this.children.until(needsNoWait));
     }
-    if (!isSteered() && !signal.aborted) this.#answerCheck.askForCorrection();
+    if (!isSteered() && !signal.aborted) await this.#answerCheck.askForCorrection(signal);
   }
 
   /** Has an external agent take the whole turn. */
@@ -120,14 +123,15 @@ export class TreeMember implements TreeAccess, CallingAgent {
     // Mail from before a stop must not start the agent again after it.
     if (parent && ending.status !== 'completed') await this.#session.collectMail().catch(() => {});
 
-    const ownResult = await turn.end(await this.#withMerge(this.#answerCheck.checkEnding(ending)));
+    const { ending: checkedEnding, ...answer } = await this.#answerCheck.checkEnding(ending);
+    const ownResult = await turn.end(await this.#withMerge(checkedEnding));
     const usage = addUsage(ownResult.usage, this.#descendantUsage);
     this.#descendantUsage = NO_USAGE;
     if (parent) parent.#descendantUsage = addUsage(parent.#descendantUsage, usage);
 
     // These only spare others a wait. A store that fails is found by the session's upkeep.
     await Promise.allSettled([this.slot.release(), parent ? parent.#session.collectMail() : undefined]);
-    return { ...ownResult, usage };
+    return ownResult.status === 'completed' ? { ...ownResult, usage, ...answer } : { ...ownResult, usage };
   }
 
   async #withMerge(ending: Ending): Promise<Ending> {

@@ -11,6 +11,7 @@ import { LIMIT_SETTINGS } from './limits.js';
 import { REPAIR_SETTINGS } from './repairs.js';
 import { RETRY_SETTINGS } from './retries.js';
 import { RIGHT_SETTINGS } from './rights.js';
+import { tags } from './tags.js';
 
 /** The address of a server, without its last slash. The log holds it, so it may hold no secret. */
 export const baseUrl = z.string().transform((text, { addIssue }) => {
@@ -47,7 +48,7 @@ const SELECTION_SETTINGS = {
     flag: {
       group: 'composition',
       value: 'name',
-      help: 'standard, minimal, code, creator, or one of your own',
+      help: 'standard, minimal, code, creator, bare, or one of your own',
       reset: 'default',
     },
     config: 'top-level',
@@ -122,6 +123,11 @@ export const SETTINGS = {
       help: "let this machine's browser reach a port of the sandbox; may be repeated",
       reset: 'none',
     },
+  },
+  /** The system prompt, in place of the coding prompt. Other plugins' sections follow it. */
+  system: {
+    schema: z.string().optional(),
+    flag: { group: 'turn', value: 'text', help: 'the system prompt, in place of the coding prompt' },
   },
   /** One more system section, last. */
   appendSystem: {
@@ -202,6 +208,17 @@ export const SETTINGS = {
     },
     config: 'top-level',
   },
+  /** Have the provider itself hold the answer to the output schema, where it can. `output` turns this on. */
+  nativeOutput: {
+    schema: z.boolean().optional(),
+    flag: {
+      group: 'turn',
+      help: "use the provider's structured output, where it has that (the default with --output-schema)",
+      helpForNo: 'ask for the output schema in the prompt alone',
+    },
+  },
+  /** Labels such as `{ user: '42' }`, by which sessions and costs can be found and grouped. */
+  tags: { schema: tags.optional() },
   ...LIMIT_SETTINGS,
   ...BRIEF_SETTINGS,
   ...SELECTION_SETTINGS,

@@ -26,7 +26,7 @@ const RULES: { [Type in CoreType]?: Rule<EventOf<Type>> } = {
 
   'inbox/added': ({ inbox }, { data }) =>
     demand(data.mail === undefined || !inbox.delivered.has(data.mail), 'this mail was delivered before'),
-  'inbox/claimed': (state, { data }) => checkPending(state, data.item) ?? checkBetweenSteps(state),
+  'inbox/claimed': (state, { data }) => checkPending(state, data.item) ?? checkClaim(state, data.item),
   'inbox/dropped': (state, { data }) => checkPending(state, data.item),
   'wakeup/cancelled': ({ inbox }, { data }) => demand(inbox.wakeups.has(data.wakeup), 'the wake-up is not set'),
 
@@ -38,8 +38,7 @@ const RULES: { [Type in CoreType]?: Rule<EventOf<Type>> } = {
   'request/failed': (state, { data }) => checkRequestOpen(state, data.request),
   'assistant/message': (state, event) => checkRequestOpen(state, event.data.request) ?? checkCallIds(event),
   'assistant/stopped': checkBetweenSteps,
-  'assistant/recalled': (state) =>
-    checkForeign(state) ?? checkBetweenSteps(state) ?? demand(state.headers.latest !== undefined, 'there is no header'),
+  'assistant/recalled': checkRecalled,
 
   'call/made': checkMadeCall,
   'tool/started': (state, { data }) => checkNotStarted(state, data.call) ?? checkApproved(state, data.call),
@@ -63,6 +62,24 @@ const RULES: { [Type in CoreType]?: Rule<EventOf<Type>> } = {
 
 function demand(condition: boolean, violation: string): Violation {
   return condition ? undefined : violation;
+}
+
+/** A history that the user brings comes before any turn. */
+function takesBroughtHistory({ turn, summary, requests }: State): boolean {
+  return !turn && summary.ending === undefined && requests.count === 0;
+}
+
+function checkClaim(state: State, item: number): Violation {
+  const isBrought = takesBroughtHistory(state) && state.inbox.pending.get(item)?.data.kind === 'context';
+  return isBrought ? undefined : checkBetweenSteps(state);
+}
+
+function checkRecalled(state: State, { source, data }: EventOf<'assistant/recalled'>): Violation {
+  if (source === 'user' && takesBroughtHistory(state)) {
+    return demand(callsOf(data.content).length === 0, 'a reply that the user brings has no calls');
+  }
+  const hasHeader = state.headers.latest !== undefined;
+  return checkForeign(state) ?? checkBetweenSteps(state) ?? demand(hasHeader, 'there is no header');
 }
 
 /** The history may grow only between the steps of a turn. */

@@ -30,6 +30,8 @@ export interface PlayOptions extends PlanOptions {
   current?: boolean;
   /** Today's workspace, with its instruction files. The default is the current folder. */
   cwd?: string;
+  /** Takes the place of the recorded `system`. */
+  system?: string;
   /** Takes the place of the recorded addition to the system prompt. */
   appendSystem?: string;
   /** Called with each warning, such as that a project's config is ignored. */
@@ -103,6 +105,7 @@ function createStepSources(
     todaysDefaults: plan.rebuildsModelOptions ? todaysDefaults : undefined,
     rebuildsHeader: Boolean(options.current),
     rebuildsTools: plan.rebuildsTools,
+    system: options.system,
     appendSystem: options.appendSystem,
     pluginCodecs: [...listPluginCodecs(composition.scope), ...pluginCodecs],
   };

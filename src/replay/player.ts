@@ -8,7 +8,7 @@ import { OpenTurn, type TurnHost } from '../core/turn/open-turn.js';
 import type { StepSetup } from '../core/turn/step-setup.js';
 import type { BlobRef } from '../events/content.js';
 import { VerbatimError } from '../events/errors.js';
-import type { Data, EventOf } from '../events/vocabulary.js';
+import type { Data, EventOf, Header } from '../events/vocabulary.js';
 import type { RecordedRequest, RecordedStep, RecordedTurn } from '../projections/questions/recording.js';
 import type { OpenCall } from '../projections/session/turn.js';
 import type { Compactor } from '../seams/compaction.js';
@@ -121,10 +121,20 @@ export class Player {
     this.#steps = [...(this.#turn?.steps ?? [])];
     this.#remainingCompactions = this.#turn?.compactions ?? 0;
 
+    this.#bringHistory();
     const host = this.#createTurnHost();
     const prompts = this.#deliverInputs().filter(({ data }) => data.kind === 'followup' || data.kind === 'compact');
     const promptSeqs = prompts.map(({ seq }) => seq);
     return new OpenTurn(host, promptSeqs);
+  }
+
+  /** Logs the messages that the user brought before this turn. */
+  #bringHistory(): void {
+    const { log } = this.#options;
+    for (const event of this.#turn?.brought ?? []) {
+      const { seq } = log.append(event);
+      if (event.type === 'inbox/added') log.append({ type: 'inbox/claimed', source: 'core', data: { item: seq } });
+    }
   }
 
   #createTurnHost(): TurnHost {
@@ -176,7 +186,7 @@ export class Player {
     this.#deliverInputs();
     for (const event of step.pluginEvents.splice(0)) log.append(event);
 
-    const setup = setUpReplayedStep(sources, step, configured.data, header);
+    const setup = setUpReplayedStep(sources, step, configured.data, this.#recordedHeaders(configured, header));
     const identity = { name: setup.header.route.provider, codec: setup.header.codec };
     const description = {
       // No server is asked, so a replay can narrow the recorded window but not widen it.
@@ -190,6 +200,21 @@ export class Player {
       header: log.asStored(setup.header),
       provider: recordedModel(identity, description, () => this.#unsent.shift()),
       compactor: setup.compactor && { ...setup.compactor, item: this.#stopWhereRecorded(setup.compactor.item) },
+    };
+  }
+
+  /** With structured output, a summary and the answer that follows it have different options, and yet one setup. */
+  #recordedHeaders(
+    configured: EventOf<'session/configured'>,
+    header: Header,
+  ): Pick<StepSetup, 'header' | 'sideOptions'> {
+    if (!configured.data.settings.nativeOutput) return { header };
+
+    const ahead = this.#steps.filter((step) => step.request && step.configured === configured);
+    const asksForAnswer = ({ request }: RecordedStep) => request?.sent.data.purpose === 'step';
+    return {
+      header: ahead.find(asksForAnswer)?.header ?? header,
+      sideOptions: ahead.find((step) => !asksForAnswer(step))?.header?.options,
     };
   }
 

@@ -1,6 +1,12 @@
 import type { Codec } from '../codecs/codec.js';
 import { defersTools, partTools, withDeferredNames } from '../core/turn/deferred-tools.js';
-import { appendedSection, offeredTools, toHeaderSection, toolSchemas } from '../core/turn/header-parts.js';
+import {
+  appendedSection,
+  offeredTools,
+  toHeaderSection,
+  toolSchemas,
+  withUsersPrompt,
+} from '../core/turn/header-parts.js';
 import { pluginSource } from '../core/turn/plugin-source.js';
 import { type StepEnvironment, type StepSetup, setUpStep } from '../core/turn/step-setup.js';
 import { textOf } from '../events/content.js';
@@ -24,6 +30,8 @@ export interface StepSources extends ReplayPlugins {
   rebuildsHeader: boolean;
   /** Whether the list of tools is today's as a whole. */
   rebuildsTools: boolean;
+  /** Takes the place of the recorded system prompt of the user's. */
+  system?: string;
   /** Takes the place of the recorded addition to the system prompt. */
   appendSystem?: string;
   pluginCodecs: Codec[];
@@ -34,9 +42,10 @@ export function setUpReplayedStep(
   sources: StepSources,
   step: RecordedStep,
   configured: Data<'session/configured'>,
-  recordedHeader: Header,
+  recorded: Pick<StepSetup, 'header' | 'sideOptions'>,
 ): Omit<StepSetup, 'provider'> {
   const { scope, todaysDefaults } = sources;
+  const recordedHeader = recorded.header;
   const route = step.described?.route ?? recordedHeader.route;
   const appendSystem = sources.appendSystem ?? configured.settings.appendSystem;
   // The recording says which attempts were tried again, so no limit on retries applies.
@@ -45,6 +54,7 @@ export function setUpReplayedStep(
   const schemas = defersTools(recordedHeader) ? 'deferred' : 'full';
   const settings: Settings = {
     ...configured.settings,
+    system: sources.system ?? configured.settings.system,
     appendSystem,
     maxRetries,
     toolSchemas: schemas,
@@ -62,6 +72,7 @@ export function setUpReplayedStep(
   return {
     settings: today?.settings ?? { ...settings, maxOutputTokens: step.described?.maxOutputTokens },
     header,
+    sideOptions: (today ?? recorded).sideOptions,
     pluginCodecs: sources.pluginCodecs,
     projections: scope.list(projections),
     compactor: chooseCompactor(sources, configured.plugins),
@@ -113,7 +124,8 @@ function repeatNote({ source, data }: EventOf<'context/added'>): Registered<Cont
 function amendHeader(header: Header, sources: StepSources, settings: Settings): Header {
   const { scope, isRerun } = sources;
   const recordedSections = header.system.filter(({ source }) => source !== 'user');
-  const system = replaceRerun(recordedSections, scope.list(sections).map(toHeaderSection), isRerun);
+  const pluginSections = replaceRerun(recordedSections, scope.list(sections).map(toHeaderSection), isRerun);
+  const system = withUsersPrompt(pluginSections, settings.system);
 
   const offered = offeredTools(scope, settings);
   const todaysTools = toolSchemas(partTools(offered, settings).described, settings);

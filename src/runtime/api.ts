@@ -16,6 +16,7 @@ import { toolHooks, tools } from '../seams/tools.js';
 import { worlds } from '../seams/world.js';
 import { cliCommands } from './cli-commands.js';
 
+export type { Message } from '../core/log/brought-history.js';
 export type { TurnResult } from '../core/turn/open-turn.js';
 export { VerbatimError } from '../events/errors.js';
 export type { Event } from '../events/vocabulary.js';
@@ -23,10 +24,11 @@ export { definePlugin, type Plugin } from '../kernel/plugin.js';
 export { defineTool } from '../seams/define-tool.js';
 export type { SessionOptions } from '../session/options.js';
 export type { Session } from '../session/session.js';
-export type { Runtime } from './interface.js';
+export type { OutputResult, Runtime } from './interface.js';
 export type { RuntimeOptions } from './options.js';
 export { createRuntime } from './runtime.js';
 export type * from './seam-types.js';
+export type { StreamPart, TurnStream } from './stream.js';
 
 /** Where plugins attach. `provide` or `inject` one of the first four, and `add` to the others. */
 export const seams = Object.freeze({

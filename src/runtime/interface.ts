@@ -1,3 +1,4 @@
+import type * as z from 'zod';
 import type { ConfigReport, ReportOptions } from '../config/report/report.js';
 import type { Prompting } from '../core/log/input.js';
 import type { InputKind } from '../core/log/mailbox.js';
@@ -11,17 +12,37 @@ import type { Archive } from './archive.js';
 import type { ExperimentMethods } from './experiment-methods.js';
 import type { FileMethods } from './file-methods.js';
 import type { Models, ModelsOptions } from './models.js';
+import type { TurnStream } from './stream.js';
 import type { ReplayingTap, ReplayingTapOptions, Tap, TapOptions } from './taps.js';
+
+/** The result of a turn that was given `output`. A turn completes only if its answer fits the schema. */
+export type OutputResult<Output> = Omit<TurnResult, 'status' | 'output'> &
+  (
+    | { status: 'completed'; output: Output }
+    | { status: Exclude<TurnResult['status'], 'completed'>; output?: undefined }
+  );
+
+/** A session that was given `output`. */
+export interface OutputSession<Output> extends Session {
+  run(prompt: string, options?: Prompting): Promise<OutputResult<Output>>;
+}
+
+type OutputOptions<Output> = SessionOptions & { output: z.ZodType<Output> };
 
 /** Runs sessions on one store, and answers questions about them. */
 export interface Runtime extends Omit<Archive, 'fork'>, FileMethods, ExperimentMethods, AsyncDisposable {
   /** Opens a session, runs one turn and closes it. A turn that fails is a result, not an exception. */
+  run<Output>(prompt: string, options: OutputOptions<Output> & Prompting): Promise<OutputResult<Output>>;
   run(prompt: string, options?: SessionOptions & Prompting): Promise<TurnResult>;
+  /** Like `run`, but gives the pieces of each reply and the events as they come. Leaving the loop cancels the turn. */
+  stream<Output>(prompt: string, options: OutputOptions<Output> & Prompting): TurnStream<OutputResult<Output>>;
+  stream(prompt: string, options?: SessionOptions & Prompting): TurnStream;
   /** Opens a session, replaces its older history by a summary and closes it. */
   compact(session: string, options?: SessionOptions & { focus?: string; signal?: AbortSignal }): Promise<TurnResult>;
   /** Opens a session and closes it once its open approval, its mail and its wake-ups are dealt with. Gives its last turn. */
   resume(session: string, options?: SessionOptions & { signal?: AbortSignal }): Promise<TurnResult>;
   /** Opens a session for several turns. Close it when you are done. */
+  open<Output>(options: OutputOptions<Output>): Promise<OutputSession<Output>>;
   open(options?: SessionOptions): Promise<Session>;
   /** Leaves input in the mailbox of a session, whoever has it open. A repeated `id` is delivered once. */
   send(session: string, text: string, options?: { kind?: InputKind; id?: string }): Promise<void>;

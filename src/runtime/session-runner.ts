@@ -46,7 +46,11 @@ export async function startSessionRunner(options: RuntimeOptions): Promise<Sessi
   };
 
   function dispose(): Promise<void> {
-    disposal ??= runAll([...closingWork, () => configLoader.rootScope.dispose()]);
+    disposal ??= runAll([
+      ...closingWork,
+      () => configLoader.rootScope.dispose(),
+      () => configLoader.providerPool.close(),
+    ]);
     return disposal;
   }
 

@@ -3,6 +3,7 @@ import { listFamily } from '../core/log/catalog.js';
 import type { ReadableLogs } from '../core/log/plugin-codecs.js';
 import { createBill } from '../events/bill.js';
 import { VerbatimError } from '../events/errors.js';
+import { groupingTag, type Tags } from '../events/tags.js';
 import { type Prices, totalInputTokens } from '../events/usage.js';
 import type { Environment } from '../platform/home.js';
 import { atPrice, type RequestFigures, routeOf } from '../projections/selectors/request-figures.js';
@@ -10,6 +11,7 @@ import { type ModelEntry, priceAt } from '../providers/model/facts/entry.js';
 import { PriceList } from '../providers/model/facts/price-list.js';
 import { VENDORS } from '../providers/model/vendors.js';
 import type { Store } from '../seams/store.js';
+import { checkTagFilter } from './tag-filter.js';
 
 /** The period that a question is about. */
 export interface PeriodOptions {
@@ -19,8 +21,10 @@ export interface PeriodOptions {
 
 /** The options of `cost`. */
 export interface CostOptions extends PeriodOptions {
-  /** Adds `projects` to the result. */
-  by?: 'project';
+  /** Only the sessions that have all of these tags. */
+  tags?: Tags;
+  /** `project` adds `projects` to the result. A tag, as in `tag:user`, adds `tags`. */
+  by?: 'project' | `tag:${string}`;
   /** A model, as `<provider>/<id>`. The same tokens are priced at its present rates. */
   as?: string;
   /** The zone in which days begin, such as `Europe/Berlin`, or `local` for the machine's. The default is UTC. */
@@ -42,12 +46,18 @@ export async function sumCosts(
   options: CostOptions,
 ): Promise<Costs> {
   const { store, logs, prices } = services;
-  const { by, as, timeZone } = options;
-  if (by !== undefined && by !== 'project') throw new VerbatimError('usage', '"by" can only be "project".');
+  const { tags, by, as, timeZone } = options;
+  const byTag = groupingTag(by);
+  if (by !== undefined && by !== 'project' && !byTag) {
+    throw new VerbatimError('usage', '"by" can only be "project" or "tag:<name>".');
+  }
+  checkTagFilter(tags);
 
   return readCosts(store, logs, prices, {
     ...(await toFilter(store, session, options)),
+    tags,
     byProject: by === 'project',
+    byTag,
     timeZone: timeZone && resolveTimeZone(timeZone),
     reprice: as === undefined ? undefined : await pricedAs(services, as),
   });

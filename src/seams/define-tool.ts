@@ -84,16 +84,22 @@ async function toToolOutput(result: unknown, schema: z.ZodType | undefined): Pro
   return { text: JSON.stringify(data) };
 }
 
+/** @internal Gives what a model is shown of a zod schema. It throws for a schema that JSON cannot express. */
+export function jsonSchemaOf(schema: z.ZodType, io: 'input' | 'output'): Record<string, unknown> {
+  const { $schema, ...converted } = z.toJSONSchema(schema, {
+    io,
+    // zod spells out the range of every integer, which tells a model nothing.
+    override({ jsonSchema }) {
+      if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+      if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+    },
+  });
+  return converted;
+}
+
 function toJsonSchema(toolName: string, schema: z.ZodType, io: 'input' | 'output'): Record<string, unknown> {
   try {
-    const { $schema, ...parameters } = z.toJSONSchema(schema, {
-      io,
-      // zod spells out the range of every integer, which tells a model nothing.
-      override({ jsonSchema }) {
-        if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
-        if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
-      },
-    });
+    const parameters = jsonSchemaOf(schema, io);
     if (io === 'input' && parameters.type !== 'object') throw new Error('it does not describe an object');
     return parameters;
   } catch (error) {

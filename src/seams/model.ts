@@ -83,6 +83,10 @@ export interface RequestSettings
   cacheKey: string;
   /** The fields that the user's config adds to each request for this model. */
   body?: Record<string, unknown>;
+  /** A JSON Schema to hold the answer to, if the provider can. The prompt has it too, and Verbatim checks the answer. */
+  outputSchema?: Record<string, unknown>;
+  /** Whether the request offers any tool. It is given only with `outputSchema`. */
+  hasTools?: boolean;
 }
 
 /** What a provider has found out about a model. */

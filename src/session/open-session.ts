@@ -7,7 +7,7 @@ import { checkSetup } from './opening/check-setup.js';
 import { connectParts, type SessionParts } from './opening/connect-parts.js';
 import { claimCopy, makeCopy } from './opening/copy.js';
 import { identify } from './opening/identity.js';
-import { createLog, openExistingLog, prepareLog } from './opening/log.js';
+import { broughtHistory, createLog, openExistingLog, prepareLog } from './opening/log.js';
 import type { Opening, Placement } from './opening/opening.js';
 import { startPlugins } from './opening/plugins.js';
 import { decideSettings, requestedSettings } from './opening/settings.js';
@@ -37,6 +37,7 @@ export async function openSession(
 /** The work of the `opening` state. Each phase is in `opening/`, and adds what it takes to the cleanup. */
 async function open(opening: Opening, controls: SessionControls): Promise<SessionParts> {
   // These phases check the options and start what the session needs. They write no event, so a failure leaves no trace.
+  const brought = broughtHistory(opening);
   const existingLog = await openExistingLog(opening);
   const requested = requestedSettings(opening, existingLog);
   const copyFolder = await claimCopy(opening, existingLog, requested);
@@ -50,7 +51,7 @@ async function open(opening: Opening, controls: SessionControls): Promise<Sessio
   // From here on the session writes to its log. `prepareLog` is where it recovers from a kill.
   const log = existingLog ?? (await createLog(opening, identity));
   const isNew = !existingLog;
-  await prepareLog(opening, log, { setup, warnings, isNew, notice: copy?.notice });
+  await prepareLog(opening, log, { setup, warnings, isNew, notice: copy?.notice, brought });
   if (settings.copyOf) noteWrittenFiles(opening, log, settings.cwd);
   return connectParts(opening, controls, { setup, log, worlds, isNew, copy });
 }

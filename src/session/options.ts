@@ -1,9 +1,13 @@
+import type * as z from 'zod';
 import type { Keys } from '../config/credentials.js';
 import type { PluginOptions } from '../config/layers/layer.js';
 import type { Config } from '../config/layers/schema.js';
 import type { SettingsChange } from '../config/resolve-settings.js';
+import type { Message } from '../core/log/brought-history.js';
 import type { LiveOutput } from '../core/pipeline/live-output.js';
 import type { LiveDelta } from '../core/turn/step-context.js';
+import { toOutputSchema } from '../delegation/output-parser.js';
+import { VerbatimError } from '../events/errors.js';
 import type { Nesting } from '../events/settings.js';
 import type { Event } from '../events/vocabulary.js';
 import type { User } from '../seams/user.js';
@@ -25,6 +29,10 @@ export interface SessionOptions extends SettingsChange, PluginOptions, Listeners
   resume?: string;
   /** Go on with the latest session in the workspace. */
   continue?: boolean;
+  /** The conversation so far, for a new session to go on from. It is logged, and costs nothing until it is sent. */
+  messages?: readonly Message[];
+  /** A zod schema for each answer. A turn that completes has the parsed answer as its `output`. */
+  output?: z.ZodType;
   /** API keys by provider name, over those of the runtime. */
   keys?: Keys;
   /** Stops the wait for MCP servers to start. */
@@ -47,6 +55,8 @@ export interface SessionOptions extends SettingsChange, PluginOptions, Listeners
 const NOT_SETTINGS: Record<Exclude<keyof SessionOptions, keyof SettingsChange>, true> = {
   resume: true,
   continue: true,
+  messages: true,
+  output: true,
   keys: true,
   signal: true,
   mcpServers: true,
@@ -69,5 +79,12 @@ const NOT_SETTINGS: Record<Exclude<keyof SessionOptions, keyof SettingsChange>, 
 
 /** The settings among a session's options. An unknown option stays among them, so that their check refuses it. */
 export function settingsAmong(options: SessionOptions): SettingsChange {
-  return Object.fromEntries(Object.entries(options).filter(([name]) => !Object.hasOwn(NOT_SETTINGS, name)));
+  const settings = Object.fromEntries(Object.entries(options).filter(([name]) => !Object.hasOwn(NOT_SETTINGS, name)));
+  return { ...settings, ...settingsForOutput(options) };
+}
+
+function settingsForOutput({ output, outputSchema, nativeOutput }: SessionOptions): SettingsChange {
+  if (output === undefined) return {};
+  if (outputSchema) throw new VerbatimError('usage', 'Give either "output" or "outputSchema".');
+  return { outputSchema: toOutputSchema(output), nativeOutput: nativeOutput ?? true };
 }

@@ -1,6 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { foldLog } from '../core/log/read-log.js';
 import type { TurnResult } from '../core/turn/open-turn.js';
+import { parseAnswer } from '../delegation/output-parser.js';
 import { textOf } from '../events/content.js';
 import { toProblem } from '../events/errors.js';
 import { NO_USAGE } from '../events/usage.js';
@@ -67,12 +68,15 @@ async function readResult({ services, runtime }: RuntimeInternals, ticket: Ticke
   const { session } = ticket;
   const reader = new PromptReader(ticket.mail);
   try {
-    await foldLog(services.store, session, { visit: (event) => reader.visit(event) });
+    const { state } = await foldLog(services.store, session, { visit: (event) => reader.visit(event) });
     const { claimedAt, reply, ending } = reader;
     if (!ending) return undefined;
 
     const cost = claimedAt ? await runtime.cost(session, { since: new Date(claimedAt) }) : undefined;
-    return { session, ...ending, ...reply, usage: cost?.total ?? { ...NO_USAGE } };
+    const result: TurnResult = { session, ...ending, ...reply, usage: cost?.total ?? { ...NO_USAGE } };
+    const { outputSchema } = state.headers.configured?.data.settings ?? {};
+    const parsed = outputSchema && ending.status === 'completed' && (await parseAnswer(reply.text, outputSchema));
+    return parsed && 'output' in parsed ? { ...result, ...parsed } : result;
   } catch (error) {
     const problem = toProblem(error);
     if (problem.code === 'damaged_log') return failedResult(session, problem);

@@ -9,6 +9,13 @@ import {
   withFallbacks,
   workspace,
 } from '../config/resolve-settings.js';
+import {
+  type BroughtMessage,
+  checkMessages,
+  historyExists,
+  logMessages,
+  type Message,
+} from '../core/log/brought-history.js';
 import { findSession, indexedSession, latestSession } from '../core/log/catalog.js';
 import { imageParts } from '../core/log/images.js';
 import { checkAttachments, checkInput, fitAttachments, type Prompting } from '../core/log/input.js';
@@ -18,6 +25,7 @@ import { foldLog } from '../core/log/read-log.js';
 import { textParts } from '../events/content.js';
 import { VerbatimError } from '../events/errors.js';
 import type { Settings } from '../events/settings.js';
+import { compileOutputSchema } from '../platform/json-schema.js';
 import { models } from '../seams/model.js';
 import type { Store } from '../seams/store.js';
 import type { SessionServices } from '../session/services.js';
@@ -25,6 +33,7 @@ import type { SessionServices } from '../session/services.js';
 /** A prompt for the workers, with its settings. With `resume` or `continue`, it follows up an existing session. */
 export interface Task extends SettingsChange, Pick<Prompting, 'attach'> {
   prompt: string;
+  messages?: readonly Message[];
   resume?: string;
   continue?: boolean;
 }
@@ -45,7 +54,15 @@ export interface PreparedTask extends Ticket {
 export class TaskBatch {
   /** The sessions that earlier tasks of the batch go to. */
   readonly sessions = new Set<string>();
+  readonly #checkedSchemas = new Set<string>();
   readonly #fallbacksByChoice = new Map<string, Fallbacks>();
+
+  /** Throws if an output schema cannot be used. Compiling is slow, so a schema that tasks share is checked once. */
+  checkSchema(schema: Record<string, unknown>): void {
+    const key = JSON.stringify(schema);
+    if (!this.#checkedSchemas.has(key)) compileOutputSchema(schema);
+    this.#checkedSchemas.add(key);
+  }
 
   /** Loads the defaults for a task's settings. The config is read only once for each choice of preset and folder. */
   async fallbacks(services: SessionServices, choice: SessionSources): Promise<Fallbacks> {
@@ -70,11 +87,14 @@ export async function prepareTask(
   task: Task,
   batch = new TaskBatch(),
 ): Promise<PreparedTask> {
-  const { prompt, attach = [], resume: _resume, continue: _continue, ...change } = task;
+  const { prompt, attach = [], messages = [], resume: _resume, continue: _continue, ...change } = task;
   checkInput(prompt);
   await checkAttachments(attach);
+  const brought = checkMessages(messages);
+  if (change.outputSchema) batch.checkSchema(change.outputSchema);
 
   const existing = await findExistingSession(services.store, task);
+  if (existing && brought.length > 0) throw historyExists();
   const current = existing?.settings;
   const fallbacks = await batch.fallbacks(services, choiceOf(current, change));
   const settings = resolveSettings(current, withFallbacks(current, change, fallbacks));
@@ -90,7 +110,7 @@ export async function prepareTask(
   }
   // New settings hold from the next step on, so they would apply to the earlier work too.
   if (hasEarlierWork) throw earlierWorkError(session);
-  const entry = { session, mail, isNewSession: !existing, settings };
+  const entry = { session, mail, isNewSession: !existing, settings, brought };
   return { session, mail, write: () => appendToLog(services, task, entry) };
 }
 
@@ -146,11 +166,17 @@ function asJson(settings: object): unknown {
   return JSON.parse(JSON.stringify(settings));
 }
 
+interface LogEntry extends Ticket {
+  isNewSession: boolean;
+  settings: Settings;
+  brought: BroughtMessage[];
+}
+
 /** Takes the session's lease, and logs the settings and the prompt together. */
 async function appendToLog(
   services: SessionServices,
   { prompt, attach = [] }: Task,
-  { session, mail, isNewSession, settings }: Ticket & { isNewSession: boolean; settings: Settings },
+  { session, mail, isNewSession, settings, brought }: LogEntry,
 ): Promise<void> {
   // The images are read again here, so that a large batch does not hold them all in memory.
   const images = await fitAttachments(attach);
@@ -163,6 +189,7 @@ async function appendToLog(
       throw earlierWorkError(session);
     }
     log.append({ type: 'session/configured', source: 'user', data: { settings, plugins: [] } });
+    logMessages(log, brought);
     const content = [...textParts(prompt), ...imageParts(log, images)];
     log.append({ type: 'inbox/added', source: 'user', data: { kind: 'followup', content, mail } });
   } finally {

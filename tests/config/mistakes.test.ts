@@ -70,7 +70,7 @@ test.each([
   [
     'an unknown preset',
     '\npreset: tiny',
-    /line 2: There is no preset "tiny". Choose from: standard, minimal, code, creator/,
+    /line 2: There is no preset "tiny". Choose from: standard, minimal, code, creator, bare/,
   ],
   ['code in a tag', 'model: !!js/function "x"', /patch.yaml, line 1: Unresolved tag/],
   ['a wider sandbox', '\nsandbox: "off"', /line 2: only your own config.yaml or a flag may set sandbox/],

@@ -1,9 +1,10 @@
+import { useState } from 'react';
 import type { UsagePicture } from '../../src/archive/pictures/pictures.js';
 import { totalInputTokens } from '../../src/events/usage.js';
 import { formatCount, percent } from '../../src/frontends/views/layout.js';
 import { oneLine } from '../../src/frontends/views/text.js';
 import type { Group } from '../../src/projections/selectors/cost-report.js';
-import { Panel, type ShareRow, ShareTable } from './parts.js';
+import { Choice, Panel, type ShareRow, ShareTable } from './parts.js';
 import { Place, sessionHref } from './place.js';
 import {
   costOf,
@@ -12,6 +13,7 @@ import {
   MEASURES,
   type Measure,
   projectName,
+  tagOf,
   type UsageRow,
 } from './spending.js';
 
@@ -55,6 +57,41 @@ export function GroupTable({
   return (
     <Panel title={`${heading}s`}>
       <ShareTable columns={[heading, ...COLUMNS]} items={groups} toRow={toRow} length={5} />
+    </Panel>
+  );
+}
+
+/** Lists the values of one tag, if any session has tags. Pressing a value narrows the page to it. */
+export function TagTable({ rows, measure, filter, onFilter }: TableProps & Filtering) {
+  const [chosen, setChosen] = useState(filter.tag?.replace(/=.*/s, ''));
+  const names = [...new Set(rows.flatMap(({ tags = {} }) => Object.keys(tags)))].sort();
+  const name = names.find((one) => one === chosen) ?? names[0];
+  if (!name) return null;
+
+  const groups = largestFirst(rows, (row) => tagOf(row, name), measure);
+
+  function toRow(group: Group): ShareRow {
+    const isPicked = filter.tag === group.id;
+    const value = group.id.slice(group.id.indexOf('=') + 1);
+    return {
+      ...numbersOf(group, groups, measure),
+      name: (
+        <button
+          type="button"
+          aria-pressed={isPicked}
+          onClick={() => onFilter({ tag: isPicked ? undefined : group.id })}
+        >
+          {oneLine(value) || '(none)'}
+        </button>
+      ),
+    };
+  }
+
+  const options = names.map((one): [string, string] => [one, one]);
+  const tools = names.length > 1 && <Choice label="Tag" value={name} onChange={setChosen} options={options} />;
+  return (
+    <Panel title="Tags" tools={tools}>
+      <ShareTable columns={[name, ...COLUMNS]} items={groups} toRow={toRow} length={5} />
     </Panel>
   );
 }

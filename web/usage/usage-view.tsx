@@ -19,9 +19,9 @@ import {
   type UsageRow,
   withProjects,
 } from './spending.js';
-import { GroupTable, SessionTable } from './usage-tables.js';
+import { GroupTable, SessionTable, TagTable } from './usage-tables.js';
 
-/** Shows what a period cost: by day, project, model and session. Each of the first three narrows the others. */
+/** Shows what a period cost: by day, project, model, tag and session. Each but the last narrows the others. */
 export function UsageView({ usage, today, filter, onFilter }: { usage: UsagePicture; today?: string } & Filtering) {
   const allRows = useMemo(() => withProjects(usage), [usage]);
   const hasPrices = allRows.some(({ knownUsd }) => knownUsd > 0);
@@ -29,10 +29,10 @@ export function UsageView({ usage, today, filter, onFilter }: { usage: UsagePict
   const [stackedBy, setStackedBy] = useState<'model' | 'project'>('model');
   const measure = MEASURES[hasPrices ? pickedMeasure : 'tokens'];
 
-  const { from, to, project, model } = filter;
+  const { from, to, project, model, tag } = filter;
   const charted = useMemo(
-    () => applyFilter(allRows, { from, to, project, model }),
-    [allRows, from, to, project, model],
+    () => applyFilter(allRows, { from, to, project, model, tag }),
+    [allRows, from, to, project, model, tag],
   );
   const rows = applyFilter(charted, filter);
   const span = from && to ? { from, to } : wholeSpan(usage, today);
@@ -76,6 +76,7 @@ export function UsageView({ usage, today, filter, onFilter }: { usage: UsagePict
         <GroupTable {...shared} by="project" rows={applyFilter(allRows, { ...filter, project: undefined })} />
         <GroupTable {...shared} by="model" rows={applyFilter(allRows, { ...filter, model: undefined })} />
       </div>
+      <TagTable {...shared} rows={applyFilter(allRows, { ...filter, tag: undefined })} />
       <SessionTable rows={rows} labels={usage.sessions} measure={measure} day={filter.day ?? from} />
     </>
   );
@@ -125,12 +126,13 @@ function MissingPrices({ rows }: { rows: UsageRow[] }) {
 
 /** Says what the tables cover, with a button to take back each pick. */
 function Picked({ span, timeZone, filter, onFilter }: { span: DaySpan; timeZone: string } & Filtering) {
-  const { from, day, project, model } = filter;
+  const { from, day, project, model, tag } = filter;
   const picks: [name: string | undefined, undo: Filter][] = [
     [from && describeSpan(span), { from: undefined, to: undefined, day: undefined }],
     [day && describeSpan({ from: day, to: day }), { day: undefined }],
     [project && projectName(project), { project: undefined }],
     [model && oneLine(model), { model: undefined }],
+    [tag && oneLine(tag), { tag: undefined }],
   ];
   const made = picks.filter(([name]) => name);
 

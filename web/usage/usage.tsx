@@ -43,7 +43,8 @@ export function Usage() {
   const resource = useResource<UsagePicture>(`/usage${query({ since, timeZone })}`);
 
   const go = (values: Filter & { period: string }) => setParams(new URLSearchParams(query(values)));
-  const choosePeriod = (chosen: string) => go({ period: chosen, project: filter.project, model: filter.model });
+  const choosePeriod = (chosen: string) =>
+    go({ period: chosen, project: filter.project, model: filter.model, tag: filter.tag });
 
   return (
     <div className="usage">
@@ -77,9 +78,9 @@ export function Usage() {
 /** An address may have been typed, so a day that is none is left out, and so is a span with no days. */
 function readFilter(params: URLSearchParams): Filter {
   const given: Filter = Object.fromEntries(FILTER_KEYS.map((key) => [key, params.get(key) || undefined]));
-  const { from = '', to = '', day = '', project, model } = given;
+  const { from = '', to = '', day = '', project, model, tag } = given;
   const isSpan = isDay(from) && isDay(to) && from <= to;
-  return { project, model, ...(isSpan && { from, to }), ...(isDay(day) && { day }) };
+  return { project, model, tag, ...(isSpan && { from, to }), ...(isDay(day) && { day }) };
 }
 
 /** These parts take longer than the sums, and no pick narrows them. */

@@ -33,6 +33,7 @@ class TurnSettings(CompositionSettings, total=False):
     ssh: str | None
     ssh_config: StrPath | None
     publish: Sequence[int] | None
+    system: str | None
     append_system: str | None
     tool_schemas: str | None
     max_steps: int | Literal["none"] | None
@@ -45,6 +46,7 @@ class TurnSettings(CompositionSettings, total=False):
     loop_limit: int | None
     keep_responses: bool | None
     record_files: bool | None
+    native_output: bool | None
     max_depth: int | Literal["none"] | None
     max_agents: int | Literal["none"] | None
     max_running: int | Literal["none"] | None
@@ -64,5 +66,6 @@ SWITCHES = {
     "repairs",
     "keep_responses",
     "record_files",
+    "native_output",
     "other_setups",
 }

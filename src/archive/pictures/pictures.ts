@@ -49,14 +49,21 @@ export class Pictures {
     this.#sources = sources;
   }
 
-  async usage(since: string | undefined, timeZone: string | undefined): Promise<UsagePicture> {
+  /** Tags may name a program's users, so a page that is to be shared does without them. */
+  async usage(
+    since: string | undefined,
+    timeZone: string | undefined,
+    { withTags = false } = {},
+  ): Promise<UsagePicture> {
     const { store, logs, prices } = this.#sources;
     const { rows, sessions, problems } = await readCosts(store, logs, prices, { since, timeZone });
     return {
       timeZone: timeZone ?? 'UTC',
       firstDay: since && daysIn(timeZone)(since),
       rows,
-      sessions: Object.fromEntries(sessions.map(({ id, title, project }) => [id, { title, project }])),
+      sessions: Object.fromEntries(
+        sessions.map(({ id, title, project, tags }) => [id, { title, project, tags: withTags ? tags : undefined }]),
+      ),
       problems,
     };
   }

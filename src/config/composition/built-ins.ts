@@ -25,6 +25,7 @@ import { isForModelByDefault, locateSkills, userSkillFolders } from '../../plugi
 import { skills } from '../../plugins/skills/plugin.js';
 import { todo } from '../../plugins/todo.js';
 import { modelProviders } from '../../providers/model/plugin.js';
+import type { ProviderPool } from '../../providers/model/provider-pool.js';
 import { sqlStore } from '../../providers/store/plugin.js';
 import { subagentProviders } from '../../providers/subagent/plugin.js';
 import { LocalWorld } from '../../providers/world/local/local-world.js';
@@ -53,6 +54,10 @@ export interface BuiltInContext {
   secrets: Secrets;
   /** The store's file, which the sandbox hides. */
   storePath: string;
+  /** Whether caches may be written to Verbatim's home. With a store in memory they may not. */
+  keepsFiles: boolean;
+  /** The providers that the runtime's sessions share. Absent outside a session. */
+  providerPool?: ProviderPool;
   /** Whether the user has trusted a project's file, by its absolute path. Absent outside a session. */
   isTrusted?: SetupAccess['isTrusted'];
   /** Whether the set-ups of other programs are used. It does not change while a session is open. */
@@ -99,7 +104,7 @@ const builtIns: BuiltIn[] = [
   whenConfigured(claudeHooks),
   {
     id: 'models',
-    create: ({ env, secrets }, config) => ({ plugin: modelProviders(env, secrets), config }),
+    create: (context, config) => ({ plugin: modelProviders(context, context.providerPool), config }),
     replay: { rebuildsModelOptions: true },
   },
   { id: 'tool-web_fetch', create: ({ env }, config) => ({ plugin: webFetchPlugin(env), config }) },

@@ -4,6 +4,7 @@ import { Scope } from '../../kernel/scope.js';
 import { type Environment, resolveHome } from '../../platform/home.js';
 import { Secrets } from '../../platform/secrets.js';
 import { maskStoredLogins } from '../../plugins/mcp/oauth/logins.js';
+import { ProviderPool } from '../../providers/model/provider-pool.js';
 import { type Store, store } from '../../seams/store.js';
 import { EarlierReads } from '../imported/earlier-reads.js';
 import { FileTracker } from '../layers/file-tracker.js';
@@ -52,22 +53,27 @@ export class ConfigLoader {
   readonly defaults: Defaults;
   /** Present if the store is PostgreSQL. */
   readonly storeUrl: string | undefined;
+  /** Whoever runs sessions closes this after them. */
+  readonly providerPool: ProviderPool;
   readonly #storeRow: Row | undefined;
 
   private constructor(runtimeSources: RuntimeSources, { defaults, rows }: ResolvedConfig) {
     const { env } = runtimeSources;
     this.sources = runtimeSources;
     this.defaults = defaults;
-    this.#storeRow = rows.find(({ disabledAt }) => !disabledAt);
+    const storeRow = rows.find(({ disabledAt }) => !disabledAt);
 
-    const { path, url } = locateStore(this.#storeRow, env);
+    const location = locateStore(storeRow, env);
+    const { path, url } = location;
     const secrets = new Secrets();
     if (url) {
       for (const secret of storeSecrets(url, env)) secrets.add(secret);
     }
     maskStoredLogins(env, secrets);
+    this.#storeRow = storeRow && withStorePath(storeRow, location);
     this.storeUrl = url;
-    this.context = { env, secrets, storePath: path };
+    this.context = { env, secrets, storePath: path, keepsFiles: !location.isInMemory };
+    this.providerPool = new ProviderPool(this.context);
   }
 
   /** Reads the user's config, and starts nothing. */
@@ -86,8 +92,7 @@ export class ConfigLoader {
 
   /** Starts the store's plugin in the root scope. */
   async openStore(): Promise<Store> {
-    const rows = this.#storeRow ? [withStorePath(this.#storeRow, this.context.storePath)] : [];
-    await this.#mount(this.rootScope, rows);
+    await this.#mount(this.rootScope, this.#storeRow ? [this.#storeRow] : []);
     if (!this.rootScope.find(store)) await this.rootScope.dispose();
     try {
       return this.rootScope.get(store);
@@ -100,7 +105,7 @@ export class ConfigLoader {
   openComposition(layerLoader: LayerLoader, trust: ProjectTrust = {}): Promise<Composition> {
     const home = resolveHome(this.sources.env);
     const isTrusted = (path: string, action: string) => isActionTrusted(home, trust, path, action);
-    const context = { ...this.context, isTrusted };
+    const context = { ...this.context, isTrusted, providerPool: this.providerPool };
     return Composition.open(this.rootScope, context, layerLoader);
   }
 

@@ -4,6 +4,7 @@ import { valueToText } from '../../events/fields.js';
 import { isObject } from '../../events/json.js';
 import { defaultStorePath, type Environment, resolveHome } from '../../platform/home.js';
 import { configErrorAt } from '../../platform/yaml-file.js';
+import { IN_MEMORY } from '../../providers/store/sqlite/file.js';
 import { type Change, type Layer, layerFromConfig } from '../layers/layer.js';
 import { mergedConfig, type Row } from '../layers/merge.js';
 import { findOrigin } from '../layers/values.js';
@@ -17,7 +18,10 @@ const URL_PASSWORD = /^[^:]*:\/\/[^:/]*:([^/]*)@/;
 
 /** The options of a runtime that configure its store. */
 export interface StoreOptions {
-  /** A SQLite file or a `postgres://` URL. The default is `$VERBATIM_STORE`, or else `sessions.db` in `$VERBATIM_HOME`. */
+  /**
+   * A SQLite file, a `postgres://` URL, or `:memory:` for a store that ends with the runtime.
+   * The default is `$VERBATIM_STORE`, or else `sessions.db` in `$VERBATIM_HOME`.
+   */
   store?: string;
   /** `power` makes each commit survive a power cut, and not only the death of the process. */
   durability?: 'process' | 'power';
@@ -25,21 +29,22 @@ export interface StoreOptions {
 
 /** Where the config puts the store. */
 export interface StoreLocation {
-  /** The absolute path of the SQLite file. */
+  /** The absolute path of the SQLite file. For a store in memory it is the usual one, which a sandbox must still hide. */
   path: string;
+  isInMemory: boolean;
   /** Present if the store is the built-in one on PostgreSQL. */
   url: string | undefined;
 }
 
 /** Makes the first layer of every config, which inserts the store's row. */
 export function createStoreLayer(env: Environment, options: StoreOptions): Layer {
-  const path = optionPath(options) ?? defaultStorePath(env);
+  const path = optionPath(env, options) ?? defaultStorePath(env);
   return layerFromConfig('built in', { plugins: [{ insert: STORE_ROW, config: { path } }] });
 }
 
 /** Returns the changes that the runtime's options and `$VERBATIM_STORE` make to the store's row. */
 export function storeChanges(env: Environment, options: StoreOptions, origin: string): Change[] {
-  const path = optionPath(options);
+  const path = optionPath(env, options);
   const url = options.store ?? env.VERBATIM_STORE;
 
   const value: Record<string, string> = {};
@@ -64,12 +69,17 @@ export function locateStore(row: Row | undefined, env: Environment): StoreLocati
   if (isBuiltIn && typeof path !== 'string') {
     throw configErrorAt(findOrigin(row.configs, ['path']) ?? row.origin, "the store's path must be a text.");
   }
-  return { path: resolve(resolveHome(env), valueToText(path)), url: isBuiltIn && url ? valueToText(url) : undefined };
+  const isInMemory = path === IN_MEMORY && !url;
+  return {
+    path: resolve(resolveHome(env), isInMemory ? DEFAULT_FILE : valueToText(path)),
+    isInMemory,
+    url: isBuiltIn && url ? valueToText(url) : undefined,
+  };
 }
 
 /** Returns the row with the absolute path in its configuration, if it is the built-in store. */
-export function withStorePath(row: Row, path: string): Row {
-  if (row.code) return row;
+export function withStorePath(row: Row, { path, isInMemory }: Omit<StoreLocation, 'url'>): Row {
+  if (row.code || isInMemory) return row;
   return { ...row, configs: [...row.configs, { value: { path }, at: () => row.origin }] };
 }
 
@@ -79,6 +89,7 @@ export function storeSecrets(url: string, env: Environment): (string | undefined
   return [url, password, percentDecode(password), env.PGPASSWORD];
 }
 
-function optionPath({ store }: StoreOptions): string | undefined {
+function optionPath(env: Environment, { store }: StoreOptions): string | undefined {
+  if ((store ?? env.VERBATIM_STORE) === IN_MEMORY) return IN_MEMORY;
   return store === undefined || URL_SCHEME.test(store) ? undefined : resolve(store);
 }

@@ -36,6 +36,7 @@ export const PRESETS: Record<string, Config> = {
   },
   code: { bundles: ['standard'], plugins: insertRows('code') },
   creator: { bundles: ['standard'], plugins: insertRows('creator') },
+  bare: { bundles: ['base'], recordFiles: false, plugins: [{ merge: 'worlds', config: { startOnUse: true } }] },
 };
 
 /** The built-in bundles. A bundle is a layer that another layer includes by name. */

@@ -12,7 +12,7 @@ export interface IndexedSession extends Summary, Omit<Listing, 'summary'> {
 /** A session as a list shows it to the user. */
 export type SessionInfo = Pick<
   IndexedSession,
-  'id' | 'parent' | 'origin' | 'depth' | 'cwd' | 'title' | 'updatedAt' | 'damage' | 'foreign'
+  'id' | 'parent' | 'origin' | 'depth' | 'cwd' | 'title' | 'updatedAt' | 'damage' | 'foreign' | 'tags'
 > & { status: Status };
 
 const PAGE_SIZE = 50;
@@ -71,6 +71,7 @@ function toSessionInfo(session: IndexedSession): SessionInfo {
 
   const info: SessionInfo = { id, parent, origin, depth, cwd, title, updatedAt, status };
   if (foreign) info.foreign = foreign;
+  if (session.tags) info.tags = session.tags;
   if (damage) info.damage = damage;
   return info;
 }

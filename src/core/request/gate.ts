@@ -21,7 +21,9 @@ async function commitRequest(step: StepContext, view: View, purpose: string): Re
   signal.throwIfAborted();
   checkStepLimit(log.state, setup.settings);
 
-  const header = logHeader(log, setup.header);
+  const { sideOptions } = setup;
+  const isSideRequest = sideOptions && purpose !== 'step';
+  const header = logHeader(log, isSideRequest ? { ...setup.header, options: sideOptions } : setup.header);
   const plan = planRequest(log.state, { header, view }, setup.pluginCodecs);
   if (!plan) {
     throw new VerbatimError('plugin', `Provider ${setup.provider.name} names a codec that this release lacks.`);

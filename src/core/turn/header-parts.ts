@@ -8,8 +8,9 @@ import { type Tool, tools } from '../../seams/tools.js';
 import { pluginSource } from './plugin-source.js';
 
 /** The sections of the system prompt: those of the plugins, then those of the settings, with the user's text last. */
-export function systemPrompt(scope: Scope, { persona, outputSchema, appendSystem }: Settings): Header['system'] {
-  const system: Header['system'] = scope.list(sections).map(toHeaderSection);
+export function systemPrompt(scope: Scope, settings: Settings): Header['system'] {
+  const { persona, outputSchema, appendSystem } = settings;
+  const system = withUsersPrompt(scope.list(sections).map(toHeaderSection), settings.system);
   if (persona) system.push({ name: 'persona', source: 'core', text: persona });
   if (outputSchema && !hasSchemaNote(scope)) {
     const text = `Your final answer must be one JSON value and nothing else, matching this schema:\n${JSON.stringify(outputSchema)}`;
@@ -30,6 +31,13 @@ export const toHeaderSection = ({ plugin, item: { name, text } }: Registered<Sec
   source: pluginSource({ plugin }),
   text,
 });
+
+/** Puts the user's own system prompt first, and takes out the coding prompt, if the user has given one. */
+export function withUsersPrompt(system: Header['system'], text: string | undefined): Header['system'] {
+  if (!text) return system;
+  const others = system.filter(({ source }) => source !== 'plugin:coding-prompt');
+  return [{ name: 'system', source: 'user', text }, ...others];
+}
 
 /** The section for the text that the user appends to the system prompt, if there is such a text. */
 export const appendedSection = (text: string | undefined): Header['system'] =>

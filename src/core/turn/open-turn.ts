@@ -28,6 +28,8 @@ export interface TurnResult {
   /** The text of the turn's last reply. */
   text: string;
   usage: Usage;
+  /** The parsed answer, if the session has an output schema and the turn has completed. */
+  output?: unknown;
   /** Present if the output limit cut the last reply short. */
   truncated?: true;
   error?: { code: string; message: string };

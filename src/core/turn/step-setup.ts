@@ -34,6 +34,8 @@ export interface StepSetup {
   /** Where the key comes from, in words for the user, unless that is the provider's variable. */
   keySource?: string;
   header: Header;
+  /** The codec's options for a request that is no step, such as a summary's, if the output schema makes them differ. */
+  sideOptions?: Header['options'];
   /** What the provider says of a setting that the model cannot follow. */
   warning?: string;
   pluginCodecs: Codec[];
@@ -86,6 +88,8 @@ export function setUpStep(scope: Scope, sessionSettings: Settings, environment: 
   const { described, deferred } = partTools(offeredTools(scope, settings), settings, environment.lastHeader);
   const { maxOutputTokens, reasoningEffort, temperature, cacheLifetime } = settings;
   const wanted = { model: route.model, maxOutputTokens, reasoningEffort, temperature, cacheLifetime, cacheKey, body };
+  const outputSchema = settings.nativeOutput ? settings.outputSchema : undefined;
+  const wantedOfAnswer = outputSchema ? { ...wanted, outputSchema, hasTools: described.length > 0 } : wanted;
   const rights = effectiveRights(sessionSettings, permissions, environment.importedRules);
   const toolNames = scope.list(tools).map(({ item }) => item.name);
   return {
@@ -100,10 +104,11 @@ export function setUpStep(scope: Scope, sessionSettings: Settings, environment: 
     header: {
       route,
       codec: provider.codec,
-      options: provider.options(wanted),
+      options: provider.options(wantedOfAnswer),
       system: systemPrompt(scope, settings),
       tools: toolSchemas(described, settings),
     },
+    sideOptions: outputSchema && provider.options(wanted),
     warning: provider.warning?.(wanted),
     pluginCodecs: listPluginCodecs(scope),
     tools: new Map([...described, ...deferred].map((tool) => [tool.item.name, tool])),

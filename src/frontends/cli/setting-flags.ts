@@ -6,6 +6,7 @@ import { DECLARED_SETTINGS } from '../../events/settings.js';
 import type { RuntimeOptions } from '../../runtime/options.js';
 import type { SessionOptions } from '../../session/options.js';
 import { choiceOption, collect, numberParser, orWord } from './arguments.js';
+import { TagOption } from './tag-flag.js';
 
 /** What `addTurnFlags` gives a command. */
 export type TurnFlags = SessionOptions & Pick<RuntimeOptions, 'durability'>;
@@ -24,7 +25,9 @@ export function addModelFlags(command: Command): Command {
 export function addTurnFlags(command: Command): Command {
   const help = 'what a commit survives (default: process)';
   const durability = choiceOption('--durability <level>', help, ['process', 'power']);
-  return addGroup(addModelFlags(command), 'turn').addOption(durability);
+  return addGroup(addModelFlags(command), 'turn')
+    .addOption(new TagOption('label the session, as with user=42, or "none"'))
+    .addOption(durability);
 }
 
 /**

@@ -10,7 +10,7 @@ export function usageRoutes(runtime: Runtime): Hono {
 
   routes.get('/', async (context) => {
     const { since, timeZone } = parseParams(context, { ...period, timeZone: z.string().optional() });
-    return context.json(await runtime.pictures().usage(since, timeZone));
+    return context.json(await runtime.pictures().usage(since, timeZone, { withTags: true }));
   });
 
   routes.get('/causes', async (context) => {

@@ -1,3 +1,4 @@
+import { groupingTag } from '../../events/tags.js';
 import { counted } from '../../events/texts.js';
 import { totalInputTokens } from '../../events/usage.js';
 import type { CostReport, Group, LabelledCostReport, Spending } from '../../projections/selectors/cost-report.js';
@@ -12,17 +13,18 @@ const LABEL_WIDTH = 28;
 /** What was asked, as far as the layout says it. */
 interface CostQuestion {
   since?: Date;
+  by?: string;
   as?: string;
   timeZone?: string;
 }
 
-/** Lays out the cost report: tables by session or project, by model and by day, and then the totals. */
-export function costLines(report: LabelledCostReport, { since, as, timeZone = 'UTC' }: CostQuestion = {}): Line[] {
+/** Lays out the cost report: tables by session, project or tag, by model and by day, and then the totals. */
+export function costLines(report: LabelledCostReport, { since, by, as, timeZone = 'UTC' }: CostQuestion = {}): Line[] {
   if (report.days.length === 0) {
     return [`No request has been billed${since ? ` since ${since.toISOString()}` : ''}.`, ...copiesLines(report)];
   }
   return [
-    ...spendingTables(report, timeZone),
+    ...spendingTables(report, timeZone, groupingTag(by)),
     '',
     totalsLine(report),
     ...(as ? [styled('yellow', oneLine(`All amounts are what the same tokens would cost at ${as}.`))] : []),
@@ -37,7 +39,8 @@ export function describeWaste({ wastedUsd, isWasteEstimated }: Omit<Spending, 'u
   return `${mark}${costCell(wastedUsd)}`;
 }
 
-function spendingTables({ knownUsd, sessions, projects, models, days }: LabelledCostReport, timeZone: string): Line[] {
+function spendingTables(report: LabelledCostReport, timeZone: string, tagName = 'tag'): Line[] {
+  const { knownUsd, sessions, projects, tags, models, days } = report;
   const shareCell = (part: Spending) =>
     knownUsd > 0 && part.usage.usd !== null ? bar(part.knownUsd / knownUsd, 'cyan') : '';
   const groupRows = (name: string, groups: Group[]) => [
@@ -47,6 +50,8 @@ function spendingTables({ knownUsd, sessions, projects, models, days }: Labelled
   const namedProjects = projects?.map((project) => ({ ...project, id: project.id || '(unknown)' }));
   const modelsAndDays = [...groupRows('MODEL', models), [], ...groupRows(`DAY (${timeZone})`, days)];
 
+  const tagValues = tags?.map((value) => ({ ...value, id: value.id || '(none)' }));
+  if (tagValues) return table([...groupRows(tagName.toUpperCase(), tagValues), [], ...modelsAndDays]);
   if (namedProjects) return table([...groupRows('PROJECT', namedProjects), [], ...modelsAndDays]);
   return [...table(sessionRows(sessions)), '', ...table(modelsAndDays)];
 }

@@ -46,6 +46,8 @@ export interface RecordedStep {
 /** A turn as a replay feeds it in. */
 export interface RecordedTurn {
   kind: 'turn' | 'compaction';
+  /** The history that the user brought before the turn. */
+  brought: (EventOf<'inbox/added'> | EventOf<'assistant/recalled'>)[];
   steps: RecordedStep[];
   /** The number of compactions, failed ones included. */
   compactions: number;
@@ -65,11 +67,15 @@ export class RecordingReader {
   /** The plugins' events that no step has followed yet. They may wait for the next turn. */
   readonly #pluginEvents: Event[] = [];
 
+  /** The messages that the user has brought, and that no turn has followed yet. */
+  readonly #brought: RecordedTurn['brought'] = [];
+
   visit(event: Event, state: State): void {
     if (event.type === 'inbox/added') this.#inputBySeq.set(event.seq, event);
     else if (event.type === 'session/configured') this.#settingsBySeq.set(event.seq, event);
     else if (event.type === 'turn/started') this.#startTurn(event, state.headers);
     else if (event.type.startsWith('plugin:')) this.#pluginEvents.push(event);
+    else if (!state.turn) this.#recordBrought(event);
 
     const turn = this.#turns.at(-1);
     const step = turn?.steps.at(-1);
@@ -88,10 +94,16 @@ export class RecordingReader {
     return this.#turns;
   }
 
+  #recordBrought(event: Event): void {
+    const message = event.type === 'inbox/claimed' ? this.#inputBySeq.get(event.data.item) : event;
+    if (message?.type === 'inbox/added' || message?.type === 'assistant/recalled') this.#brought.push(message);
+  }
+
   #startTurn(started: EventOf<'turn/started'>, headers: Headers): void {
     const isCompaction = started.data.answers.some((item) => this.#inputBySeq.get(item)?.data.kind === 'compact');
     this.#turns.push({
       kind: isCompaction ? 'compaction' : 'turn',
+      brought: this.#brought.splice(0),
       steps: [newStep(started.time, headers)],
       compactions: 0,
       isCompleted: false,

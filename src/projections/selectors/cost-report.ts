@@ -1,3 +1,4 @@
+import type { Tags } from '../../events/tags.js';
 import { NO_USAGE, roundUsd, type Usage } from '../../events/usage.js';
 
 /** What some requests cost, and what the cache did to that cost. */
@@ -41,6 +42,7 @@ export interface SessionLabel {
   title: string;
   /** The folder in which the session's topmost ancestor worked. A child's own may be a temporary copy of that. */
   project: string;
+  tags?: Tags;
 }
 
 /** A report that says more of each session than its id. */
@@ -49,6 +51,8 @@ export interface LabelledCostReport extends CostReport {
   sessions: (CostReport['sessions'][number] & SessionLabel & { copies?: number })[];
   /** Present if asked for, the dearest first. An `id` is a folder. */
   projects?: Group[];
+  /** Present if asked for, the dearest first. An `id` is a value of the tag, and is empty for sessions without it. */
+  tags?: Group[];
 }
 
 /** The spending of no requests, from which a sum starts. */

@@ -42,6 +42,15 @@ interface OtherFolds {
 /** Ends a stopped reply, so that the model does not take it for a whole one. */
 const STOPPED_MARK = '[This reply was stopped here, before it was complete.]';
 
+/** Stands for the request behind a reply that the user has brought. It is from no route, so it is like none. */
+const NO_HEADER: Header = {
+  route: { provider: '', model: '', baseUrl: '' },
+  codec: { id: '', version: 1 },
+  options: {},
+  system: [],
+  tools: [],
+};
+
 /** The history before any event. */
 export const emptyHistory = (): History => ({
   entries: [],
@@ -78,7 +87,7 @@ export function evolveHistory(history: History, event: Event, { inbox, requests,
       addStoppedReply(history, event, headers);
       break;
     case 'assistant/recalled':
-      if (headers.latest) history.entries.push(replyEntry(event, event.data.content, headers.latest.data, 0));
+      history.entries.push(replyEntry(event, event.data.content, headers.latest?.data ?? NO_HEADER, 0));
       break;
     case 'tool/result':
       addResult(history, event, turn);

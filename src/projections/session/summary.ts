@@ -1,6 +1,7 @@
 import { ownText } from '../../events/image-notes.js';
 import { limitsIn } from '../../events/limits.js';
 import type { Limits } from '../../events/settings.js';
+import type { Tags } from '../../events/tags.js';
 import { billedUsage, roundUsd } from '../../events/usage.js';
 import type { Data, Event, EventOf, Spent } from '../../events/vocabulary.js';
 import { type PathFilter, withPaths } from './path-filter.js';
@@ -16,6 +17,8 @@ export interface Summary extends Pick<Data<'session/created'>, 'parent' | 'depth
   createdAt: string;
   cwd: string;
   title: string;
+  /** Missing if the session has none. */
+  tags?: Tags;
   /** The session whose limits this one shares, which may be itself. */
   root: string;
   /** Whether a turn is open, or input waits to start one. */
@@ -59,7 +62,7 @@ export function evolveSummary(summary: Summary, event: Event, isBusy: () => bool
     case 'session/created':
       return startSummary(summary, event);
     case 'session/configured':
-      return { ...summary, cwd: event.data.settings.cwd, limits: limitsIn(event.data.settings) };
+      return withSettings(summary, event.data);
     case 'session/renamed':
       return { ...summary, title: event.data.title };
     case 'inbox/added':
@@ -98,6 +101,7 @@ function startSummary(inherited: Summary, { session, time, data }: EventOf<'sess
     ...(foreign && { foreign: foreign.tool }),
     ...(data.experiment && { isExperiment: true }),
     title: isChild ? childTitle : inherited.title,
+    ...(inherited.tags && { tags: inherited.tags }),
     limits: isChild ? {} : inherited.limits,
     ...(!isChild && !data.experiment && inherited.changedPaths && { changedPaths: inherited.changedPaths }),
     parent,
@@ -106,6 +110,12 @@ function startSummary(inherited: Summary, { session, time, data }: EventOf<'sess
     name,
     root,
   };
+}
+
+function withSettings({ tags: _replaced, ...summary }: Summary, { settings }: Data<'session/configured'>): Summary {
+  const { cwd, tags = {} } = settings;
+  const configured = { ...summary, cwd, limits: limitsIn(settings) };
+  return Object.keys(tags).length > 0 ? { ...configured, tags } : configured;
 }
 
 /** A session is titled after its first prompt. */

@@ -44,7 +44,7 @@ export function createProvider(
       return response.refusal ? explainRefusal(events, response.refusal) : events;
     },
     forForeignBody: foreignBodySender({ name, vendor, additions }, context),
-    ...createModelFacts({ name, vendor, send, env: context.env }),
+    ...createModelFacts({ name, vendor, send, env: context.env, keepsFiles: context.keepsFiles }),
   };
 }
 

@@ -8,6 +8,7 @@ import {
   togetherEffort,
 } from './protocols/chat/vendor-efforts.js';
 import { newestApiVersion } from './protocols/messages/protocol.js';
+import { onGemini, onNewerClaude, onNewerGpt, withoutTools } from './structured-output.js';
 import type { Vendor } from './vendor.js';
 
 /** Mistral, and the chat templates of some local models, require the user and the assistant to take turns. */
@@ -26,6 +27,7 @@ export const VENDORS: Record<string, Vendor & { protocol: ProtocolName }> = {
     headersFor: newestApiVersion,
     // Without this, the server holds back a long argument until it is complete, which looks like a stall.
     options: { tool: { eager_input_streaming: true } },
+    takesOutputSchema: onNewerClaude,
   },
   openai: {
     protocol: 'responses',
@@ -35,6 +37,7 @@ export const VENDORS: Record<string, Vendor & { protocol: ProtocolName }> = {
     defaultModel: 'gpt-6.1-sol',
     priceListId: 'openai',
     cacheKeyField: 'prompt_cache_key',
+    takesOutputSchema: onNewerGpt,
   },
   gemini: {
     protocol: 'gemini',
@@ -42,6 +45,7 @@ export const VENDORS: Record<string, Vendor & { protocol: ProtocolName }> = {
     keyVariable: 'GEMINI_API_KEY',
     defaultModel: 'gemini-3.8-flash',
     priceListId: 'google',
+    takesOutputSchema: onGemini,
   },
   deepseek: {
     protocol: 'chat',
@@ -61,6 +65,7 @@ export const VENDORS: Record<string, Vendor & { protocol: ProtocolName }> = {
     priceListId: 'x-ai',
     alwaysSummarizes: true,
     cacheKeyField: 'prompt_cache_key',
+    takesOutputSchema: withoutTools,
   },
   kimi: {
     protocol: 'chat',
@@ -96,6 +101,7 @@ export const VENDORS: Record<string, Vendor & { protocol: ProtocolName }> = {
     cacheKeyField: 'session_id',
     takesCacheControl: true,
     costIsInUsd: true,
+    takesOutputSchema: withoutTools,
   },
   groq: {
     protocol: 'chat',
@@ -117,6 +123,7 @@ export const VENDORS: Record<string, Vendor & { protocol: ProtocolName }> = {
     options: { ...ALTERNATING_ROLES, callIds: 'short', omit: ['stream_options'] },
     cacheKeyField: 'prompt_cache_key',
     effortFields: mistralEffort,
+    takesOutputSchema: withoutTools,
   },
   together: {
     protocol: 'chat',
@@ -126,6 +133,7 @@ export const VENDORS: Record<string, Vendor & { protocol: ProtocolName }> = {
     isSecondChoice: true,
     priceListId: 'together',
     effortFields: togetherEffort,
+    takesOutputSchema: withoutTools,
   },
   fireworks: {
     protocol: 'chat',
@@ -137,6 +145,7 @@ export const VENDORS: Record<string, Vendor & { protocol: ProtocolName }> = {
     options: { reasoning: 'always' },
     cacheKeyField: 'prompt_cache_key',
     effortFields: fireworksEffort,
+    takesOutputSchema: withoutTools,
   },
   cerebras: {
     protocol: 'chat',
@@ -160,6 +169,7 @@ export const VENDORS: Record<string, Vendor & { protocol: ProtocolName }> = {
     baseUrl: 'http://127.0.0.1:11434/v1',
     keyVariable: 'OLLAMA_API_KEY',
     localServer: 'ollama',
+    takesOutputSchema: withoutTools,
   },
   lmstudio: {
     protocol: 'chat',
@@ -167,6 +177,7 @@ export const VENDORS: Record<string, Vendor & { protocol: ProtocolName }> = {
     keyVariable: 'LM_API_TOKEN',
     localServer: 'lmstudio',
     options: ALTERNATING_ROLES,
+    takesOutputSchema: withoutTools,
   },
   llamacpp: {
     protocol: 'chat',
@@ -174,6 +185,7 @@ export const VENDORS: Record<string, Vendor & { protocol: ProtocolName }> = {
     keyVariable: 'LLAMA_API_KEY',
     localServer: 'llamacpp',
     options: ALTERNATING_ROLES,
+    takesOutputSchema: withoutTools,
   },
   vllm: {
     protocol: 'chat',
@@ -181,6 +193,7 @@ export const VENDORS: Record<string, Vendor & { protocol: ProtocolName }> = {
     keyVariable: 'VLLM_API_KEY',
     localServer: 'vllm',
     options: ALTERNATING_ROLES,
+    takesOutputSchema: withoutTools,
   },
   compatible: { protocol: 'chat', keyVariable: 'VERBATIM_API_KEY' },
 };

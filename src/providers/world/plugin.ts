@@ -1,7 +1,9 @@
 import { randomBytes } from 'node:crypto';
+import * as z from 'zod';
 import { definePlugin } from '../../kernel/plugin.js';
 import { enforcedRights } from '../../permissions/rights.js';
 import { type World, type WorldPlace, worlds } from '../../seams/world.js';
+import { DeferredWorld } from './deferred-world.js';
 import { LocalWorld } from './local/local-world.js';
 import { NO_PROMPTS } from './no-prompts.js';
 import type { Backend } from './remote/backend.js';
@@ -12,13 +14,19 @@ import { SandboxBackend } from './sandbox/sandbox-backend.js';
 import { Scratch, type VerbatimPaths } from './sandbox/scratch.js';
 import { SharedPool } from './shared-pool.js';
 
+const configSchema = z.strictObject({
+  /** Start a sandbox only when a tool first uses it, and not when the session opens. */
+  startOnUse: z.boolean().optional(),
+});
+
 const uniqueId = () => randomBytes(6).toString('hex');
 
 /** The plugin that opens this machine, a sandbox on it, or another machine, as a session's rights say. */
 export const standardWorlds = (paths: VerbatimPaths) =>
   definePlugin({
     id: 'worlds',
-    setup({ provide }) {
+    config: configSchema,
+    setup({ provide, config }) {
       const backends = new SharedPool<Backend>();
       const scratches = new SharedPool<Scratch>();
 
@@ -40,6 +48,11 @@ export const standardWorlds = (paths: VerbatimPaths) =>
         return backend.value instanceof SandboxBackend ? superviseGit(world, backend.value.git) : world;
       }
 
-      provide(worlds, { open });
+      function openOnUse(place: WorldPlace): World {
+        const isSandbox = !place.rights.ssh && place.rights.sandbox !== 'off';
+        return isSandbox ? new DeferredWorld(place, () => open(place)) : open(place);
+      }
+
+      provide(worlds, { open: config.startOnUse ? openOnUse : open });
     },
   });

@@ -127,6 +127,7 @@ function withChosenSettings(event: Event, options: PlayOptions, { secrets }: Pla
 
   const { settings } = event.data;
   const chosen = {
+    system: options.system === undefined ? settings.system : secrets.mask(options.system),
     appendSystem: options.appendSystem === undefined ? settings.appendSystem : secrets.mask(options.appendSystem),
     preset: unlessPath(options.preset) ?? settings.preset,
     profile: unlessPath(options.profile) ?? settings.profile,

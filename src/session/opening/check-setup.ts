@@ -38,7 +38,8 @@ export async function checkSetup(opening: Opening, log: LogWriter | undefined, s
   if (limits.maxCost !== undefined && !identity.externalAgent) {
     await checkPriceIsKnown({ setup: firstStep, ambient: opening.services.ambient });
   }
-  if (settings.outputSchema) compileOutputSchema(settings.outputSchema);
+  // A schema that was made from a zod schema is sound, and compiling one is slow.
+  if (settings.outputSchema && !opening.options.output) compileOutputSchema(settings.outputSchema);
 
   return { ...setup, environment, rights: firstStep.rights, limits };
 }

@@ -55,6 +55,7 @@ export function connectParts(opening: Opening, controls: SessionControls, opened
     supervisor: controls.supervisor,
     parent: placement.parent?.member,
     isNew,
+    output: options.output,
     asksAboutAgents: Boolean(options.onApproval && options.askAbout?.includes('agents')),
     isUnattended: Boolean(options.onlyPrompted || placement.isWorker || placement.parent),
     collectMail,

@@ -1,5 +1,6 @@
 import { isAbsolute, resolve } from 'node:path';
 import { workspace } from '../../config/resolve-settings.js';
+import { type BroughtMessage, checkMessages, historyExists, logMessages } from '../../core/log/brought-history.js';
 import { findSession, latestSession } from '../../core/log/catalog.js';
 import { LogWriter } from '../../core/log/log-writer.js';
 import { repairEvents } from '../../core/turn/closing.js';
@@ -15,6 +16,13 @@ import { finishCutOffUndo } from './finish-undo.js';
 import type { Identity } from './identity.js';
 import type { Opening } from './opening.js';
 import { logWarnings } from './warnings.js';
+
+/** Checks the history that the options bring. */
+export function broughtHistory({ options: { messages, resume, continue: continues } }: Opening): BroughtMessage[] {
+  const brought = messages === undefined ? [] : checkMessages(messages);
+  if (brought.length > 0 && (resume !== undefined || continues)) throw historyExists();
+  return brought;
+}
 
 /** Takes the lease of the session to go on with, and folds its log. Gives nothing if the session is new. */
 export async function openExistingLog({ services, options, cleanup }: Opening): Promise<LogWriter | undefined> {
@@ -59,11 +67,20 @@ export async function createLog({ services, placement, cleanup }: Opening, ident
   return log;
 }
 
-/** Attaches the listeners, and logs what comes before the first turn: repairs, warnings, mail and a child's task. */
+interface Beginning {
+  setup: CheckedSetup;
+  warnings: string[];
+  isNew: boolean;
+  /** What an isolated child is told of its copy. */
+  notice?: string;
+  brought: BroughtMessage[];
+}
+
+/** Attaches the listeners, and logs what comes before the first turn: repairs, warnings, history, mail and a task. */
 export async function prepareLog(
   { services, placement, options, cleanup }: Opening,
   log: LogWriter,
-  { setup, warnings, isNew, notice }: { setup: CheckedSetup; warnings: string[]; isNew: boolean; notice?: string },
+  { setup, warnings, isNew, notice, brought }: Beginning,
 ): Promise<void> {
   const { composition, access } = setup.plugins;
   log.committed.subscribe(options.onEvent);
@@ -79,6 +96,7 @@ export async function prepareLog(
     logWarnings(log, composition, setup.rights, [...warnings, ...access.addressWarnings(setup.settings)]);
   }
 
+  logMessages(log, brought);
   if (!isNew) await collectFirstMail(services, log);
 
   const wasCutOff = !log.state.turn && log.state.summary.ending === 'interrupted';

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { type Conversation, joinParts, type Message } from '../conversation.js';
+import { openAiFormat } from './output-schema.js';
 import {
   type Reply,
   type RequestContext,
@@ -35,6 +36,7 @@ const bodySchema = z.lazy(() => {
     stream_options: z.strictObject({ include_usage: z.boolean() }).optional(),
     max_tokens: z.int().positive().optional(),
     temperature: temperature.optional(),
+    response_format: typed('json_schema', { json_schema: openAiFormat() }).optional(),
     reasoning_effort: z.string().optional(),
     thinking: z.object({ type: z.enum(['enabled', 'disabled']) }).optional(),
     reasoning: z.strictObject({ enabled: z.boolean() }).optional(),

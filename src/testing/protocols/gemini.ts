@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { parseObject } from '../../events/json.js';
 import { type ContentPart, type Conversation, joinParts, type Message } from '../conversation.js';
+import { outputSchema } from './output-schema.js';
 import {
   Refusal,
   type Reply,
@@ -22,6 +23,9 @@ export const gemini: ServerProtocol = {
   parse(json, { url, sign }) {
     const body = parseBody(bodySchema, json);
     const model = decodeURIComponent(PATH.exec(url)?.[1] ?? '');
+    if (body.tools && body.generationConfig?.responseMimeType && /gemini-[12]\b/.test(model)) {
+      throw new Error('schema: this model cannot both call tools and answer in JSON');
+    }
     const signature = sign(model);
     for (const { parts } of body.contents) checkSignatures(parts, signature);
     return { request: toConversation(body, model), stream: (reply) => stream(reply, signature) };
@@ -52,7 +56,10 @@ const bodySchema = z.lazy(() => {
         maxOutputTokens: z.int().positive().optional(),
         temperature: temperature.optional(),
         thinkingConfig: anyObject.optional(),
+        responseMimeType: z.literal('application/json').optional(),
+        responseJsonSchema: outputSchema.optional(),
       })
+      .refine((config) => !config.responseJsonSchema || config.responseMimeType, 'a schema needs its media type')
       .optional(),
     tools: z.tuple([z.strictObject({ functionDeclarations: z.array(declaration).min(1) })]).optional(),
     systemInstruction: z.strictObject({ parts: z.tuple([z.strictObject({ text: z.string() })]) }).optional(),

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { type ContentPart, type Conversation, joinParts, type Message } from '../conversation.js';
+import { outputSchema } from './output-schema.js';
 import {
   Refusal,
   type Reply,
@@ -50,7 +51,13 @@ const bodySchema = z.lazy(() => {
     thinking: z
       .object({ type: z.enum(['enabled', 'adaptive', 'disabled']), budget_tokens: z.int().min(1024).optional() })
       .optional(),
-    output_config: z.strictObject({ effort: z.enum(['low', 'medium', 'high', 'xhigh', 'max']) }).optional(),
+    output_config: z
+      .strictObject({
+        effort: z.enum(['low', 'medium', 'high', 'xhigh', 'max']),
+        format: typed('json_schema', { schema: outputSchema }),
+      })
+      .partial()
+      .optional(),
     tools: z.array(tool).optional(),
     system: z.array(text).optional(),
     messages: z.array(message),

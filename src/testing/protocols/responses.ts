@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { type Conversation, joinParts, type Message } from '../conversation.js';
 import { chat } from './chat.js';
+import { openAiFormat } from './output-schema.js';
 import {
   Refusal,
   type Reply,
@@ -53,6 +54,7 @@ const bodySchema = z.lazy(() => {
       .partial()
       .optional(),
     include: z.array(z.literal('reasoning.encrypted_content')).optional(),
+    text: z.strictObject({ format: openAiFormat({ type: z.literal('json_schema') }) }).optional(),
     prompt_cache_key: z.string().max(64).optional(),
     tools: z.array(tool).optional(),
     instructions: z.string().optional(),

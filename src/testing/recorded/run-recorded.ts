@@ -4,6 +4,7 @@ import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { loadExport } from '../../archive/export-file.js';
 import { readEvents } from '../../core/log/read-log.js';
+import { parseAnswer } from '../../delegation/output-parser.js';
 import { textOf } from '../../events/content.js';
 import { meantCallsOf } from '../../events/deferred-call.js';
 import { VerbatimError } from '../../events/errors.js';
@@ -14,7 +15,7 @@ import { readChoice } from '../../platform/lenient.js';
 import { describePlace } from '../../replay/divergence.js';
 import type { ReplayOptions } from '../../replay/replay.js';
 import type { RuntimeOptions } from '../../runtime/options.js';
-import type { SessionOptions } from '../../session/options.js';
+import { type SessionOptions, settingsAmong } from '../../session/options.js';
 import { findOtherInput } from './other-input.js';
 import { record } from './record.js';
 import { type TestPlace, withTestPlace } from './test-place.js';
@@ -42,6 +43,8 @@ export interface RecordedRunOptions
 export interface RecordedRun {
   /** The text of the last reply. */
   text: string;
+  /** That text as a value, if the session has an output schema. */
+  output?: unknown;
   /** The calls that the model made, without those of its children. */
   calls: { name: string; input: unknown }[];
   events: Event[];
@@ -77,13 +80,14 @@ export async function runRecorded(
     const exported = await loadExport(path);
     const events = await readEvents(exported, exported.sessions[0] ?? '');
     await inNewCopy(async (place) => {
-      const difference = findOtherInput(events, promptList.map(place.mask), session);
+      const difference = findOtherInput(events, promptList, session, place.mask);
       if (difference) fail(`${path} was recorded with ${difference}.`, 'all', 'record it again');
 
       const tools = runTools ? { runTools, mask, skipTool, ...rightsAmong(session) } : {};
       await assertReplays(place, path, { ...compositionAmong(session), ...tools, update: mode === 'update' });
     });
-    return { ...summarise(events), events, wasRecorded };
+    const summary = summarise(events);
+    return { ...summary, ...(await readOutput(path, summary.text, session)), events, wasRecorded };
   });
 }
 
@@ -114,6 +118,7 @@ function compositionAmong(session: SessionOptions): ReplayOptions {
     profile: session.profile ?? undefined,
     patch: session.patch ?? undefined,
     otherSetups: session.otherSetups ?? undefined,
+    system: session.system ?? '',
     appendSystem: session.appendSystem ?? '',
   };
 }
@@ -127,6 +132,16 @@ async function assertReplays({ runtime, cwd }: TestPlace, path: string, options:
   const { divergence } = await runtime.replay(path, { ...options, cwd, current: true });
   if (!divergence) return;
   fail(`${path} diverged ${describePlace(divergence)}\n${divergence.diff}`, 'update', 'accept the change');
+}
+
+/** A zod schema's refinements are in no recording, so the recorded answer may have ceased to fit them. */
+async function readOutput(path: string, answer: string, session: SessionOptions): Promise<{ output?: unknown }> {
+  const { outputSchema } = settingsAmong(session);
+  if (!outputSchema) return {};
+
+  const parsed = await parseAnswer(answer, outputSchema, session.output);
+  if ('mismatch' in parsed) fail(`${path}: ${parsed.mismatch}`, 'all', 'record it again');
+  return parsed;
 }
 
 function summarise(events: Event[]): Pick<RecordedRun, 'text' | 'calls'> {

@@ -17,6 +17,7 @@ export interface FactSources {
   vendor: Vendor;
   send: Send;
   env: Environment;
+  keepsFiles: boolean;
 }
 
 /** A cloud lists its models at another service, with other rights. So the price list says which ones it may offer. */
@@ -101,9 +102,9 @@ export class HostedModels {
     const known = this.#listsByUrl.get(baseUrl);
     if (known) return known;
 
-    const { name, vendor, send, env } = this.#sources;
+    const { name, vendor, send } = this.#sources;
     const server = { send, protocol: vendor.protocol, baseUrl, mayBeGateway: baseUrl !== VENDORS[name]?.baseUrl };
-    const list = new KeptList(name, server, env);
+    const list = new KeptList(name, server, this.#sources);
     this.#listsByUrl.set(baseUrl, list);
     return list;
   }

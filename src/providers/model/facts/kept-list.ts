@@ -33,11 +33,13 @@ interface ListFile {
 export class KeptList {
   readonly #server: ListServer;
   readonly #path: string;
+  readonly #keepsFiles: boolean;
   #file: ListFile;
   /** The question that a turn has begun, which the turns of other agents wait for too. */
   #pending: Promise<unknown> | undefined;
 
-  constructor(provider: string, server: ListServer, env: Environment) {
+  constructor(provider: string, server: ListServer, { env, keepsFiles }: { env: Environment; keepsFiles: boolean }) {
+    this.#keepsFiles = keepsFiles;
     this.#server = server;
     this.#path = keptFilePath(env, `${provider}-${sha256(server.baseUrl).slice(0, HASH_LENGTH)}.json`);
     this.#file = readKeptFile(this.#path, parseListFile) ?? { askedAt: 0, answeredAt: 0, models: [] };
@@ -77,9 +79,9 @@ export class KeptList {
   #keep(file: ListFile): void {
     this.#file = file;
     try {
-      replaceFile(this.#path, JSON.stringify(file));
+      if (this.#keepsFiles) replaceFile(this.#path, JSON.stringify(file));
     } catch {
-      // Where the home folder cannot be written, the list lasts as long as the session.
+      // Where the home folder cannot be written, the list lasts as long as the runtime.
     }
   }
 }

@@ -14,6 +14,8 @@ export interface VendorQuirks {
   headersFor?(model: string): Record<string, string>;
   /** Whether the vendor sets cache breakpoints itself, when the body has a top-level `cache_control`. */
   takesCacheControl?: boolean;
+  /** Whether the vendor can hold the answer to such a request to a JSON Schema. */
+  takesOutputSchema?(request: { model: string; hasTools: boolean }): boolean;
   /** Whether the `cost` in the vendor's usage is known to be in US dollars. */
   costIsInUsd?: boolean;
 }

@@ -75,6 +75,8 @@ async function connect(path: string, durability: Durability, readOnlyReason?: st
   try {
     await migrateIfNeeded(db, path);
     await sql.raw(`pragma synchronous = ${durability === 'power' ? 'full' : 'normal'}`).execute(db);
+    // SQLite would otherwise sort large results in a temporary file.
+    if (path === IN_MEMORY) await sql`pragma temp_store = memory`.execute(db);
     return new SqliteStore(db, path, readOnlyReason);
   } catch (error) {
     await db.destroy().catch(() => {});

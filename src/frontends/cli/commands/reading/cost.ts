@@ -1,5 +1,6 @@
 import { Option } from 'commander';
 import type { Costs } from '../../../../archive/spending.js';
+import { groupingTag, tagValue } from '../../../../events/tags.js';
 import { type CostOptions, resolveTimeZone } from '../../../../runtime/spending-methods.js';
 import { costLines } from '../../../views/cost.js';
 import { oneLine } from '../../../views/text.js';
@@ -8,6 +9,7 @@ import type { CommandDefinition } from '../../command.js';
 import { reportProblems } from '../../output/problems.js';
 import { print, printJson, show } from '../../output/terminal.js';
 import { parseSinceInZone } from '../../since.js';
+import { groupingParser, TagOption } from '../../tag-flag.js';
 import { withPricedArchive } from '../../with-archive.js';
 
 export const costCommand: CommandDefinition = {
@@ -18,7 +20,8 @@ export const costCommand: CommandDefinition = {
       .argument('[session]', `${SESSION} (default: all)`)
       .option(...JSON_FLAG)
       .option('--since <when>', 'a day, a time with its zone, or such as 7d or 12h', parseSinceInZone)
-      .addOption(new Option('--by <what>', 'sum by project, in place of by session').choices(['project']))
+      .addOption(new TagOption('only the sessions with this tag'))
+      .option('--by <what>', 'sum by project or by tag:<name>, in place of by session', groupingParser('project'))
       .option('--as <model>', 'price the same tokens at this <provider>/<id>')
       .option('--time-zone <name>', 'where days begin, such as Europe/Berlin, or local (default: UTC)', resolveTimeZone)
       .addOption(new Option('--csv', 'print a row for each day, session and model').conflicts('json')),
@@ -53,22 +56,23 @@ const CSV_COLUMNS: Columns = {
 };
 
 function showCost(session: string | undefined, flags: CostFlags): Promise<number> {
-  const { json, csv, by, as, timeZone } = flags;
-  const options = { since: flags.since?.(timeZone), by, as, timeZone };
+  const { json, csv, tags, by, as, timeZone } = flags;
+  const options = { since: flags.since?.(timeZone), tags, by, as, timeZone };
 
   return withPricedArchive(async (archive) => {
     const costs = await archive.cost(session, options);
     if (json) printJson(costs);
-    else if (csv) print(toCsv(costs));
+    else if (csv) print(toCsv(costs, groupingTag(by)));
     else show(costLines(costs, options));
     return reportProblems(costs.problems);
   });
 }
 
-function toCsv({ rows, sessions, projects }: Costs): string {
-  const projectBySession = new Map(sessions.map(({ id, project }) => [id, project]));
-  const projectColumn: Columns = { project: (row) => projectBySession.get(row.session) ?? '' };
-  const columns = projects ? { ...CSV_COLUMNS, ...projectColumn } : CSV_COLUMNS;
+function toCsv({ rows, sessions, projects }: Costs, tag: string | undefined): string {
+  const sessionsById = new Map(sessions.map((session) => [session.id, session]));
+  const columns = { ...CSV_COLUMNS };
+  if (projects) columns.project = (row) => sessionsById.get(row.session)?.project ?? '';
+  if (tag) columns[`tag:${tag}`] = (row) => tagValue(sessionsById.get(row.session)?.tags, tag);
 
   const records = rows.map((row) => Object.values(columns).map((column) => csvCell(column(row))));
   return [Object.keys(columns), ...records].map((cells) => cells.join(',')).join('\n');

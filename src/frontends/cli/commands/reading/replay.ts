@@ -28,6 +28,7 @@ function addReplayFlags(command: Command): Command {
     .argument('[more...]', 'further sessions, exports or folders')
     .option('--current', "use today's config, plugins and instruction files")
     .option('--cwd <dir>', 'the workspace that --current reads and --run-tools copies (default: this folder)')
+    .option('--system <text>', 'in place of the recorded system prompt')
     .option('--append-system <text>', 'in place of the recorded one')
     .option('--update', 'accept the changes: rewrite the exported files, and keep their replies')
     .option('--summary', 'report as for several, even if there is only one')

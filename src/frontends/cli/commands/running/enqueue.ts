@@ -10,6 +10,7 @@ import { type PreparedTask, prepareTask, type Task, type Ticket } from '../../..
 import { describeCost } from '../../../views/describe.js';
 import { ATTACH_FLAG, collect, JSON_FLAG, type JsonFlag, SESSION } from '../../arguments.js';
 import type { CommandDefinition } from '../../command.js';
+import { addInputFileFlags } from '../../input-files.js';
 import { INTERRUPTED, onInterrupt } from '../../interrupt.js';
 import { drawBar, eraseBar } from '../../output/progress-bar.js';
 import { print, printJson, report } from '../../output/terminal.js';
@@ -21,7 +22,7 @@ export const enqueueCommand: CommandDefinition = {
   name: 'enqueue',
   description: 'leave a prompt, or a file of them, for the workers; needs PostgreSQL',
   declare: (command) =>
-    addTurnFlags(command)
+    addInputFileFlags(addTurnFlags(command))
       .argument(...PROMPT_ARGUMENT)
       .argument(...STDIN_ARGUMENT)
       .option('--file <tasks>', 'JSON Lines, each with a prompt and any settings of its own; "-" is stdin')

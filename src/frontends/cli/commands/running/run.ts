@@ -1,6 +1,7 @@
 import { Option } from 'commander';
 import { ATTACH_FLAG, CWD_FLAG, collect, JSON_FLAG, SESSION } from '../../arguments.js';
 import type { CommandDefinition } from '../../command.js';
+import { addInputFileFlags } from '../../input-files.js';
 import { fromProgramOption, type OneTurnFlags, runOneTurn } from '../../one-turn.js';
 import { PROMPT_ARGUMENT, STDIN_ARGUMENT, withPrompt } from '../../prompt.js';
 import { addTurnFlags } from '../../setting-flags.js';
@@ -10,7 +11,7 @@ export const runCommand: CommandDefinition = {
   name: 'run',
   description: 'run one turn: the answer goes to stdout, progress to stderr',
   declare: (command) =>
-    addTurnFlags(command)
+    addInputFileFlags(addTurnFlags(command))
       .argument(...PROMPT_ARGUMENT)
       .argument(...STDIN_ARGUMENT)
       .option(...ATTACH_FLAG, collect)

@@ -1,6 +1,7 @@
 import type { RequestSettings } from '../../../../seams/model.js';
 import { decodeResponse } from '../../decoding/decode-response.js';
 import { bearerHeaders } from '../bearer.js';
+import { nativeSchema, openAiFormat } from '../native-schema.js';
 import type { Protocol, VendorQuirks } from '../protocol.js';
 import { ChatDecoder } from './decoder.js';
 
@@ -14,6 +15,7 @@ export const chat: Protocol = {
     max_tokens: settings.maxOutputTokens,
     temperature: settings.temperature,
     ...effortFields(settings, quirks),
+    response_format: responseFormat(settings, quirks),
   }),
   warning: temperatureWarning,
   decode: (response, quirks = {}) => decodeResponse(response, new ChatDecoder(quirks)),
@@ -21,6 +23,11 @@ export const chat: Protocol = {
 
 function cacheControl({ cacheLifetime }: RequestSettings): object {
   return { type: 'ephemeral', ttl: cacheLifetime === '1h' ? cacheLifetime : undefined };
+}
+
+function responseFormat(settings: RequestSettings, quirks: VendorQuirks): object | undefined {
+  const native = nativeSchema(settings, quirks);
+  return native && { type: 'json_schema', json_schema: openAiFormat(native) };
 }
 
 function effortFields({ model, reasoningEffort: effort }: RequestSettings, quirks: VendorQuirks): object {

@@ -3,7 +3,8 @@ import type { Route } from '../../../../events/vocabulary.js';
 import type { RequestSettings } from '../../../../seams/model.js';
 import { decodeResponse } from '../../decoding/decode-response.js';
 import { THINKING_BUDGETS } from '../efforts.js';
-import type { Protocol } from '../protocol.js';
+import { nativeSchema } from '../native-schema.js';
+import type { Protocol, VendorQuirks } from '../protocol.js';
 import { GeminiDecoder } from './decoder.js';
 
 /** Every Gemini model after 2.0 thinks without being asked to. */
@@ -28,11 +29,12 @@ export const gemini: Protocol = {
   codec: { id: 'gemini', version: 1 },
   url: streamUrl,
   headers: (key): Record<string, string> => (key ? { 'x-goog-api-key': key } : {}),
-  bodyFields: (settings) => ({
+  bodyFields: (settings, quirks) => ({
     generationConfig: {
       maxOutputTokens: settings.maxOutputTokens,
       temperature: settings.temperature,
       thinkingConfig: thinkingConfig(settings),
+      ...outputFields(settings, quirks),
     },
   }),
   decode: (response) => decodeResponse(response, new GeminiDecoder()),
@@ -41,6 +43,11 @@ export const gemini: Protocol = {
 function streamUrl({ baseUrl, model }: Route): string {
   const modelId = model.replace(/^models\//, '');
   return `${baseUrl}/v1beta/models/${encodeURIComponent(modelId)}:streamGenerateContent?alt=sse`;
+}
+
+function outputFields(settings: RequestSettings, quirks: VendorQuirks): object {
+  const native = nativeSchema(settings, quirks);
+  return native ? { responseMimeType: 'application/json', responseJsonSchema: native.schema } : {};
 }
 
 function thinkingConfig({ model, reasoningEffort: effort }: RequestSettings): object | undefined {

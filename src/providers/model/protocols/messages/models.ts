@@ -12,6 +12,7 @@ export interface ModelTraits {
   takesTemperature: 'always' | 'without-thinking' | 'never';
   /** Whether the model's cache can be asked to last for an hour. */
   hasHourCache: boolean;
+  takesOutputSchema: boolean;
   /** The highest output limit that is safe to ask for. */
   maxOutputTokens: number;
 }
@@ -26,6 +27,7 @@ const UNKNOWN: ModelTraits = {
   hidesThinking: false,
   takesTemperature: 'always',
   hasHourCache: true,
+  takesOutputSchema: false,
   maxOutputTokens: 32_000,
 };
 
@@ -58,6 +60,7 @@ function claudeTraits(id: string, version: number | undefined): ModelTraits {
     hidesThinking: true,
     takesTemperature: 'never',
     hasHourCache: true,
+    takesOutputSchema: true,
     maxOutputTokens: 128_000,
   };
   if (/fable|mythos/.test(id)) return recent;
@@ -67,7 +70,7 @@ function claudeTraits(id: string, version: number | undefined): ModelTraits {
     return { ...recent, thinksByDefault: version >= 5, canStopThinking: version < 5.5 || id.includes('haiku') };
   }
 
-  const older: ModelTraits = { ...UNKNOWN, takesTemperature: 'without-thinking' };
+  const older: ModelTraits = { ...UNKNOWN, takesTemperature: 'without-thinking', takesOutputSchema: version >= 4.5 };
   if (version < 4.5) return older;
   if (version < 4.6) return { ...older, maxOutputTokens: 64_000 };
   return { ...older, thinkingControl: ['low', 'medium', 'high', 'max'], hidesThinking: true, maxOutputTokens: 64_000 };

@@ -2,7 +2,8 @@ import type { Effort } from '../../../../events/settings.js';
 import type { RequestSettings } from '../../../../seams/model.js';
 import { decodeResponse } from '../../decoding/decode-response.js';
 import { nearestEffort, THINKING_BUDGETS } from '../efforts.js';
-import type { Protocol } from '../protocol.js';
+import { nativeSchema } from '../native-schema.js';
+import type { Protocol, VendorQuirks } from '../protocol.js';
 import { MessagesDecoder } from './decoder.js';
 import { type ModelTraits, traitsOf } from './models.js';
 
@@ -18,6 +19,10 @@ const MIN_BUDGET = 1024;
 /** A budget may take only this share of the output limit, and leaves the rest for the answer. */
 const MAX_THINKING_SHARE = 0.75;
 
+/** The API refuses an output schema with more of these. */
+const MAX_OPTIONAL_PROPERTIES = 24;
+const MAX_UNIONS = 16;
+
 interface ThinkingFields {
   thinking?: { type: 'adaptive' | 'enabled' | 'disabled'; display?: 'summarized'; budget_tokens?: number };
   output_config?: { effort: Effort | undefined };
@@ -28,10 +33,11 @@ export const messages: Protocol = {
   codec: { id: 'messages', version: 2 },
   url: ({ baseUrl }) => `${baseUrl}/v1/messages`,
   headers: (key) => ({ 'anthropic-version': '2023-06-01', ...(key && { 'x-api-key': key }) }),
-  bodyFields: (settings) => ({
+  bodyFields: (settings, quirks) => ({
     max_tokens: outputLimit(settings),
     temperature: temperatureWarning(settings) ? undefined : settings.temperature,
     ...thinkingFields(settings),
+    ...outputFields(settings, quirks),
   }),
   codecOptions: ({ model, cacheLifetime }) =>
     cacheLifetime === '1h' && traitsOf(model).hasHourCache ? { cacheLifetime } : {},
@@ -48,6 +54,15 @@ function outputLimit({ model, maxOutputTokens, reasoningEffort }: RequestSetting
   if (maxOutputTokens !== undefined) return maxOutputTokens;
   const wanted = (reasoningEffort && OUTPUT_TOKENS_BY_EFFORT[reasoningEffort]) ?? DEFAULT_OUTPUT_TOKENS;
   return Math.min(wanted, traitsOf(model).maxOutputTokens);
+}
+
+/** The format shares its field with the effort. */
+function outputFields(settings: RequestSettings, quirks: VendorQuirks): object {
+  const native = nativeSchema(settings, quirks);
+  if (!native || native.optionalProperties > MAX_OPTIONAL_PROPERTIES || native.unions > MAX_UNIONS) return {};
+
+  const format = { type: 'json_schema', schema: native.schema };
+  return { output_config: { ...thinkingFields(settings).output_config, format } };
 }
 
 function thinkingFields(settings: RequestSettings): ThinkingFields {

@@ -1,6 +1,7 @@
 import type { RequestSettings } from '../../../../seams/model.js';
 import { decodeResponse } from '../../decoding/decode-response.js';
 import { bearerHeaders } from '../bearer.js';
+import { nativeSchema, openAiFormat } from '../native-schema.js';
 import type { Protocol, VendorQuirks } from '../protocol.js';
 import { ResponsesDecoder } from './decoder.js';
 
@@ -17,6 +18,7 @@ export const responses: Protocol = {
     temperature: settings.temperature,
     reasoning: reasoningField(settings, quirks),
     include: CANNOT_REASON.test(settings.model) ? undefined : ['reasoning.encrypted_content'],
+    text: textField(settings, quirks),
   }),
   decode: (response) => decodeResponse(response, new ResponsesDecoder()),
 };
@@ -26,4 +28,9 @@ function reasoningField({ model, reasoningEffort: effort }: RequestSettings, qui
   const mayReason = effort !== 'none' && !CANNOT_REASON.test(model);
   if (mayReason && !quirks.alwaysSummarizes) return { effort, summary: 'auto' };
   return effort && { effort };
+}
+
+function textField(settings: RequestSettings, quirks: VendorQuirks): object | undefined {
+  const native = nativeSchema(settings, quirks);
+  return native && { format: { type: 'json_schema', ...openAiFormat(native) } };
 }
