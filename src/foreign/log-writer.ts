@@ -3,6 +3,7 @@ import { closingEvents } from '../core/turn/closing.js';
 import { type Block, type Call, textParts } from '../events/content.js';
 import { isJsonTooDeep } from '../events/json.js';
 import type { Data, Header, Problem, Source } from '../events/vocabulary.js';
+import { titleFrom } from '../projections/session/title.js';
 import type { Bill } from './billing.js';
 
 /** How much of another program's error message is logged. */
@@ -37,9 +38,11 @@ export class ForeignLogWriter {
   }
 
   /** Logs what the user said. */
-  addPrompt(text: string): void {
+  addPrompt(text: string, wantedTitle = ''): void {
     const kind = this.#log.state.turn?.steps ? 'steer' : 'followup';
     this.#log.append({ type: 'inbox/added', source: 'user', data: { kind, content: textParts(text) } });
+    const title = titleFrom(wantedTitle);
+    if (title) this.#log.append({ type: 'session/renamed', source: this.source, data: { title } });
     this.#moveBetweenSteps();
   }
 

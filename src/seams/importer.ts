@@ -91,6 +91,8 @@ export interface ForeignInput {
   type: 'prompt' | 'context';
   time: number;
   text: string;
+  /** Titles the session, where the start of its first prompt would say little. */
+  title?: string;
 }
 
 /** A request, and the model's reply to it. */

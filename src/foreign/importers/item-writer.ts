@@ -55,7 +55,7 @@ export class ItemWriter {
 
     switch (item.type) {
       case 'prompt':
-        writer.addPrompt(item.text);
+        writer.addPrompt(item.text, item.title);
         break;
       case 'context':
         writer.addContext(item.text);

@@ -5,6 +5,7 @@ import type { Tags } from '../../events/tags.js';
 import { billedUsage, roundUsd } from '../../events/usage.js';
 import type { Data, Event, EventOf, Spent } from '../../events/vocabulary.js';
 import { type PathFilter, withPaths } from './path-filter.js';
+import { titleFrom } from './title.js';
 
 /** A session's row in the list of sessions. */
 export interface Summary extends Pick<Data<'session/created'>, 'parent' | 'depth' | 'provider' | 'name'> {
@@ -47,11 +48,6 @@ export const EMPTY_SUMMARY: Summary = {
   limits: {},
   spent: { agents: 0, usd: 0 },
 };
-
-const TITLE_CHARACTERS = 80;
-/** Only this much of a prompt is read for its title, so that a huge prompt costs nothing here. */
-const TITLE_SOURCE_CHARACTERS = 1000;
-const SPACE_OR_NUL = /[\s\0]+/g;
 
 /**
  * Folds one event in, and gives the same object back if nothing changed, so that the row need not be written again.
@@ -121,11 +117,7 @@ function withSettings({ tags: _replaced, ...summary }: Summary, { settings }: Da
 /** A session is titled after its first prompt. */
 function withTitle(summary: Summary, { kind, content }: Data<'inbox/added'>): Summary {
   const isPrompt = kind === 'followup' || kind === 'steer';
-  if (summary.title || !isPrompt) return summary;
-
-  const start = ownText(content).trimStart().slice(0, TITLE_SOURCE_CHARACTERS);
-  const line = start.replace(SPACE_OR_NUL, ' ').trim().toWellFormed();
-  return { ...summary, title: [...line].slice(0, TITLE_CHARACTERS).join('') };
+  return summary.title || !isPrompt ? summary : { ...summary, title: titleFrom(ownText(content)) };
 }
 
 function withChanges(summary: Summary, { changes }: Data<'files/changed'>): Summary {

@@ -3,6 +3,7 @@ import { asCount, asObject, asObjects, asString, type JsonObject } from '../../.
 import type { ForeignInput, ForeignItem, ForeignReply, ForeignUsage, ImportContext } from '../../../seams/importer.js';
 import { isInjected, readResponsesBlocks, readResponsesResult, readText } from '../../content.js';
 import { bareCount, readTime, UNFINISHED_REPLY, unknownType } from '../record-fields.js';
+import { CodexTitles } from './codex-titles.js';
 import { CodexUsageReader } from './codex-usage.js';
 
 /** The types of record and of item that say nothing about the conversation. */
@@ -15,6 +16,7 @@ const BOOKKEEPING = ['event_msg', 'world_state', 'configuration_update'];
 export class CodexReader {
   readonly #skip: ImportContext['skip'];
   readonly #usage = new CodexUsageReader();
+  readonly #titles = new CodexTitles();
   /** The reply that may get more blocks or its usage, and the items that have come after it. */
   #open: { reply: ForeignReply; following: ForeignItem[] } | undefined;
   /** A running count that has come with no reply before it. */
@@ -53,7 +55,7 @@ export class CodexReader {
         return [...this.closeReply(), { type: 'end', time, status: 'cancelled' }];
       default: {
         const item = readSingleItem(kind, payload, time);
-        if (item) return this.#emitOrHold(item);
+        if (item) return this.#emitOrHold(this.#titles.withTitle(item, this.#isInherited));
         this.#skipIfUnknown(record.type === 'response_item' ? payload.type : record.type);
         return [];
       }
