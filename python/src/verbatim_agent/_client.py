@@ -65,9 +65,12 @@ class Verbatim:
         flags = {**known(options, Settings), "from_program": True}
         return cast(shapes.Result, self._json("resume", flags, session))
 
-    def sessions(self, *, search: str | None = None, limit: int | None = None) -> list[shapes.Session]:
-        """Newest first. With `search`, those whose conversation holds that text."""
-        return cast(list[shapes.Session], self._json("sessions", {"search": search, "limit": limit}))
+    def sessions(
+        self, *, search: str | None = None, all_words: bool = False, limit: int | None = None
+    ) -> list[shapes.Session]:
+        """Newest first. With `search`, those whose conversation holds that text, or with `all_words` all its words."""
+        options = {"search": search, "all_words": all_words, "limit": limit}
+        return cast(list[shapes.Session], self._json("sessions", options))
 
     def log(self, session: str) -> list[shapes.Event]:
         """The session's events."""

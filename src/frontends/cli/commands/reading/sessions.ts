@@ -16,6 +16,7 @@ export const sessionsCommand: CommandDefinition = {
     command
       .option(...JSON_FLAG)
       .option('--search <text>', 'only those whose conversation holds this text, in any case')
+      .option('--all-words', 'let the words of --search stand anywhere in a conversation')
       .option(
         '--limit <n>',
         `only so many, or "none" (default: ${DEFAULT_LIMIT}, and with --json all)`,
@@ -24,16 +25,20 @@ export const sessionsCommand: CommandDefinition = {
   action: listSessions,
 };
 
-type SessionsFlags = JsonFlag & { search?: string; limit?: number | 'none' };
+type SessionsFlags = JsonFlag & { search?: string; allWords?: boolean; limit?: number | 'none' };
 type ListedSession = Awaited<ReturnType<Archive['sessions']>>[number];
 
 function listSessions(flags: SessionsFlags): Promise<number> {
-  const { json, search } = flags;
+  const { json, search, allWords } = flags;
   const limit = chooseLimit(flags);
 
   return withArchive(async (archive) => {
     // One more than the limit shows whether any are left out.
-    const found = await archive.sessions({ search, limit: limit && Math.min(limit + 1, Number.MAX_SAFE_INTEGER) });
+    const found = await archive.sessions({
+      search,
+      allWords,
+      limit: limit && Math.min(limit + 1, Number.MAX_SAFE_INTEGER),
+    });
     const shown = found.slice(0, limit);
 
     if (json) printJson(shown);
