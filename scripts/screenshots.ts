@@ -6,6 +6,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
+import type { Event } from '../src/events/vocabulary.js';
 import { launchChromium } from '../tests/support/chromium.js';
 
 const folder = process.argv[2] ?? '.';
@@ -16,20 +17,33 @@ execFileSync(process.execPath, [bin, 'demo'], { env });
 const server = spawn(process.execPath, [bin, 'web', '--port', '0', '--no-open', '--cwd', home], { env });
 const [url] = await once(createInterface({ input: server.stdout }), 'line');
 
+// The demo's script may change, so its events and requests are found by what they are.
+const ask = (...args: string[]) =>
+  JSON.parse(execFileSync(process.execPath, [bin, ...args, '--json'], { env }).toString());
+const events: Event[] = ask('log', 'last');
+const firstResult = events.find(({ type }) => type === 'tool/result')?.seq;
+const firstBreak = ask('cache', 'last').breaks[0].request;
+
 const VIEWS = {
   new: '/',
   settings: '/settings',
   plugins: '/plugins',
+  usage: '/usage',
   missing: '/s/none',
   chat: '/s/last',
   trajectory: '/s/last/request/3',
   raw: '/s/last/request/3/raw',
-  diff: '/s/last/request/6/diff',
-  event: '/s/last/event/13',
+  diff: `/s/last/request/${firstBreak}/diff`,
+  event: `/s/last/event/${firstResult}`,
+  changes: '/s/last/changes',
+  experiments: '/s/last/experiments',
+  context: '/s/last/context',
   cache: '/s/last/cache',
   tree: '/s/last/tree',
   search: '/s/last/search?text=sort',
 };
+/** The time for what a page loads once its first data is there. */
+const SETTLE_MS = 1000;
 const VIEWPORTS = { wide: { width: 1360, height: 800 }, narrow: { width: 400, height: 800 } };
 
 const browser = await launchChromium(home);
@@ -40,7 +54,9 @@ for (const [size, viewport] of Object.entries(VIEWPORTS)) {
     await page.getByLabel('Message').waitFor();
     for (const [name, path] of Object.entries(VIEWS)) {
       await page.goto(new URL(path, url).href);
-      await page.waitForTimeout(600);
+      await page.locator('main > :not(.loading)').first().waitFor();
+      await page.waitForFunction(`!document.querySelector('.loading')`);
+      await page.waitForTimeout(SETTLE_MS);
       await page.screenshot({ path: join(folder, `${name}-${size}-${colorScheme}.png`) });
     }
     await page.close();

@@ -7,18 +7,7 @@ import { withLists } from '../support/model-lists.js';
 import { call, calling, delta, frame, opening, status } from '../support/responses.js';
 import { resultsIn, rig } from '../support/rig.js';
 import { plant } from '../support/scratch.js';
-import { browse, say, served, shows } from '../support/web.js';
-
-async function openApp(test, it, path = '/', flags = it.flags) {
-  const server = await served(it, flags);
-  const page = await browse(test, `${server.url.origin}${path}${server.url.search}`);
-  return {
-    page,
-    server,
-    log: page.getByRole('log'),
-    click: (name, role = 'button') => page.getByRole(role, { name, exact: true }).click(),
-  };
-}
+import { browse, openApp, say, served, shows } from '../support/web.js';
 
 /** A reply that is written piece by piece, as the test says. */
 function controlledReply() {
@@ -153,7 +142,7 @@ test("the cache view weighs Claude's one-hour cache, and the model field suggest
   await shows(page.locator('main'), /The one-hour cache did not pay.*\$0\.0015 more for writes/);
   await page.getByRole('link', { name: 'Chat' }).click();
   await page.getByLabel('Model').fill('anthropic/');
-  await page.locator('option[value="anthropic/claude-listed"]').waitFor({ state: 'attached' });
+  await page.getByRole('option', { name: 'anthropic/claude-listed' }).waitFor();
 });
 
 test("another process's session shows live, and dropped connections and a reload miss and double nothing", async (test) => {

@@ -45,6 +45,20 @@ export async function browse(test, url, options = {}) {
   return page;
 }
 
+/** Starts `verbatim web` in a rig, and opens a page of it with the token. */
+export async function openApp(test, it, path = '/', flags = it.flags) {
+  const server = await served(it, flags);
+  const address = new URL(path, server.url);
+  address.searchParams.set('token', server.token);
+  const page = await browse(test, address);
+  return {
+    page,
+    server,
+    log: page.getByRole('log'),
+    click: (name, role = 'button') => page.getByRole(role, { name, exact: true }).click(),
+  };
+}
+
 /** Waits until the text of these elements matches. */
 export const shows = (locator, text) =>
   expect.poll(() => locator.allInnerTexts().then((all) => all.join('\n'))).toMatch(text);

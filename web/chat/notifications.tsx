@@ -2,7 +2,8 @@ import { createAtom } from '@xstate/store';
 import { navigate } from 'wouter/use-browser-location';
 import type { SessionInfo } from '../../src/core/log/catalog.js';
 import { LONG_TURN_MS } from '../../src/frontends/views/attention.js';
-import { get, isLockedOut } from '../data/api.js';
+import { get } from '../data/api.js';
+import { isLockedOut } from '../data/token.js';
 import type { Action } from '../data/use-action.js';
 import { useSnapshot } from '../data/use-snapshot.js';
 

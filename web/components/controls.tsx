@@ -1,4 +1,4 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect, useRef } from 'react';
 import { Link, useLocation } from 'wouter';
 import { post } from '../data/api.js';
 import { useAction } from '../data/use-action.js';
@@ -17,8 +17,15 @@ interface Tab {
 
 /** A row of links, one of which is the current page. The children follow them. */
 export function Tabs({ label, tabs, children }: { label: string; tabs: Tab[]; children?: ReactNode }) {
+  const ref = useRef<HTMLElement>(null);
+  const current = tabs.find(({ isCurrent }) => isCurrent)?.name;
+  // On a phone the row scrolls sideways.
+  useEffect(() => {
+    if (current) ref.current?.querySelector('[aria-current]')?.scrollIntoView({ block: 'nearest', inline: 'center' });
+  }, [current]);
+
   return (
-    <nav className="tabs" aria-label={label}>
+    <nav className="tabs" aria-label={label} ref={ref}>
       {tabs.map(({ name, href, isCurrent }) => (
         <Link key={name} href={href} aria-current={isCurrent ? 'page' : undefined}>
           {name}

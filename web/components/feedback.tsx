@@ -1,5 +1,6 @@
 import { Component, type ReactNode } from 'react';
 import { messageOf } from '../../src/events/errors.js';
+import { withoutFlags } from '../chat/advice.js';
 import type { Resource } from '../data/use-resource.js';
 
 /** Shows an error, if there is one. */
@@ -7,7 +8,7 @@ export function ErrorMessage({ text }: { text?: string }) {
   if (!text) return null;
   return (
     <p className="problem" role="alert">
-      {text}
+      {withoutFlags(text)}
     </p>
   );
 }
@@ -34,7 +35,7 @@ export function Loaded<T>({ from, children }: { from: Resource<T>; children(valu
   return (
     <div className="empty" role="alert">
       <h2>That could not be loaded</h2>
-      <p>{from.error}</p>
+      <p>{withoutFlags(from.error)}</p>
       <button type="button" onClick={from.reload}>
         Try again
       </button>

@@ -9,9 +9,14 @@ export interface Action {
   error?: string;
 }
 
-/** Tracks whether an action is running, and how it last failed. */
-export function useAction(): Action {
+/** Tracks whether an action is running, and how it last failed. The failure is forgotten once `progress` changes. */
+export function useAction(progress?: unknown): Action {
   const [state, setState] = useState<Omit<Action, 'run'>>({ isPending: false });
+  const [seenProgress, setSeenProgress] = useState(progress);
+  if (progress !== seenProgress) {
+    setSeenProgress(progress);
+    setState({ isPending: state.isPending });
+  }
 
   async function run(work: () => Promise<unknown>): Promise<void> {
     setState({ isPending: true });

@@ -50,14 +50,11 @@ function Branch({ node }: { node: TreeNode }) {
     <li>
       <Link className="node" href={`/s/${id}`} title={title}>
         <span>
-          <StatusDot status={status} /> <b>{name ?? defaultName(node)}</b>{' '}
-          <small>
-            {id} · {status}
-          </small>
+          <StatusDot status={status} /> <b>{name ?? defaultName(node)}</b> <small>{id}</small>
         </span>
         <span className="title">{title || id}</span>
         <small>
-          {counted(usage.requests, 'request')} · {describeCost(usage.usd)}
+          {status} · {counted(usage.requests, 'request')} · {describeCost(usage.usd)}
         </small>
       </Link>
       {children.length > 0 && (
@@ -71,7 +68,8 @@ function Branch({ node }: { node: TreeNode }) {
   );
 }
 
-function defaultName({ provider }: TreeNode): string {
-  if (!provider) return 'root';
-  return provider === 'spawn' ? 'agent' : provider;
+/** Another program's agent has a parent, but no provider. */
+function defaultName({ parent, provider }: TreeNode): string {
+  if (!parent) return 'root';
+  return provider && provider !== 'spawn' ? provider : 'agent';
 }

@@ -12,6 +12,7 @@ import { MarkedExcerpt } from '../components/text.js';
 import { query } from '../data/api.js';
 import type { LiveSession } from '../data/use-live-session.js';
 import { useResource } from '../data/use-resource.js';
+import { markedEventHref } from './marked-text.js';
 
 const MAX_LINK_WIDTH = 100;
 
@@ -19,6 +20,8 @@ const MAX_LINK_WIDTH = 100;
 interface SearchResult {
   count: number;
   matches: Match[];
+  /** The session's descendants. A match of any other session is in the part that a fork has inherited. */
+  agents: string[];
   files?: UnseenFile[];
 }
 
@@ -40,7 +43,7 @@ export function Search({ session: { apiPath, id } }: { session: LiveSession }) {
       <form className="row" onSubmit={onSubmit}>
         <input
           // biome-ignore lint/a11y/noAutofocus: the page exists for typing a search here.
-          autoFocus
+          autoFocus={!text}
           key={text}
           name="text"
           type="search"
@@ -70,7 +73,13 @@ export function Search({ session: { apiPath, id } }: { session: LiveSession }) {
   );
 }
 
-function MatchList({ result: { count, matches }, shownSession }: { result: SearchResult; shownSession: string }) {
+function MatchList({
+  result: { count, matches, agents },
+  shownSession,
+}: {
+  result: SearchResult;
+  shownSession: string;
+}) {
   if (count === 0) return <Empty title="The log does not hold that text" />;
 
   return (
@@ -81,7 +90,7 @@ function MatchList({ result: { count, matches }, shownSession }: { result: Searc
       </p>
       {matches.map((match, rank) => (
         // biome-ignore lint/suspicious/noArrayIndexKey: one event can hold the text twice, so a match has only its rank.
-        <MatchSection key={rank} match={match} isInAgent={match.session !== shownSession} />
+        <MatchSection key={rank} match={match} shownSession={shownSession} isInAgent={agents.includes(match.session)} />
       ))}
     </>
   );
@@ -103,13 +112,20 @@ function UnseenFiles({ files }: { files: UnseenFile[] }) {
   );
 }
 
-function MatchSection({ match, isInAgent }: { match: Match; isInAgent: boolean }) {
-  const { session, seq, source, excerpt, chain, firstRequest } = match;
+interface MatchProps {
+  match: Match;
+  shownSession: string;
+  isInAgent: boolean;
+}
+
+function MatchSection({ match, shownSession, isInAgent }: MatchProps) {
+  const { seq, source, excerpt, chain, firstRequest } = match;
+  const session = isInAgent ? match.session : shownSession;
   const href = `/s/${session}`;
 
   return (
     <SourceSection source={source}>
-      <Link href={`${href}/event/${seq}`}>
+      <Link href={markedEventHref(session, seq, [excerpt.match])}>
         <b>{describePlace(match)}</b>
         <SourceBadge source={source} />
         <small>

@@ -1,25 +1,23 @@
-import { useState } from 'react';
 import { Link } from 'wouter';
 import type { SessionInfo } from '../../src/core/log/catalog.js';
-import type { Choices } from '../../src/frontends/preferences/preferences.js';
 import { FirstMessageBox } from '../chat/first-message.js';
-import { Loaded } from '../components/feedback.js';
+import { ErrorMessage, Loaded } from '../components/feedback.js';
 import { useTitle } from '../components/use-title.js';
 import { useResource } from '../data/use-resource.js';
 import { WaitingServers } from '../settings/mcp-servers.js';
-import { type PickedSettings, SessionPickers, WorkspacePicker } from '../settings/pickers.js';
+import { SessionPickers, WorkspacePicker } from '../settings/pickers.js';
+import { useNewSettings } from './use-new-settings.js';
 
 const MAX_RECENT_FOLDERS = 10;
-const STORAGE_KEY = 'picks';
-
-type NewSettings = PickedSettings & { cwd?: string };
 
 /** The start page, where the first message opens a session. */
 export function NewSession() {
-  const { picked, pick } = useSavedSettings();
-  const choicesResource = useResource<Choices>('/choices');
+  const { picked, pick, forgetPicks, choices: choicesResource } = useNewSettings();
   const sessions = useResource<SessionInfo[]>('/sessions');
-  const recentFolders = [...new Set(sessions.value?.map(({ cwd }) => cwd))].slice(0, MAX_RECENT_FOLDERS);
+  const recentFolders = [...new Set(sessions.value?.flatMap(({ cwd, parent }) => (cwd && !parent ? cwd : [])))].slice(
+    0,
+    MAX_RECENT_FOLDERS,
+  );
   useTitle('New session');
 
   return (
@@ -43,24 +41,12 @@ export function NewSession() {
               onChange={(cwd) => pick({ cwd })}
             />
           </div>
-          <FirstMessageBox settings={picked}>
+          <ErrorMessage text={choicesResource.error} />
+          <FirstMessageBox settings={picked} onStarted={forgetPicks}>
             <SessionPickers choices={choices} picked={{ plan: choices.plan, ...picked }} onChange={pick} />
           </FirstMessageBox>
         </div>
       )}
     </Loaded>
   );
-}
-
-/** The picked settings outlive a reload, because the unsent prompt does and may rely on them. */
-function useSavedSettings() {
-  const [picked, setPicked] = useState<NewSettings>(() => JSON.parse(sessionStorage.getItem(STORAGE_KEY) ?? '{}'));
-
-  function pick(change: NewSettings): void {
-    const next = { ...picked, ...change };
-    setPicked(next);
-    sessionStorage.setItem(STORAGE_KEY, JSON.stringify(next));
-  }
-
-  return { picked, pick };
 }

@@ -14,13 +14,14 @@ interface HeaderProps {
 
 /** Shows a session's title, where it runs, and its totals. */
 export function SessionHeader({ title, presence, overview }: HeaderProps) {
-  const { id, status, cwd, parent } = presence;
+  const { id, cwd, parent } = presence;
+  const { dot, words } = describeStatus(presence);
   return (
     <header>
       <div className="about">
-        <h1>{title}</h1>
+        <h1 title={title}>{title}</h1>
         <p className="quiet">
-          <StatusDot status={status} /> {status}
+          <StatusDot status={dot} /> {words}
           {describeOwner(presence)} · {id} · {cwd}
           {parent && (
             <>
@@ -33,6 +34,13 @@ export function SessionHeader({ title, presence, overview }: HeaderProps) {
       <Figures values={totals(overview)} />
     </header>
   );
+}
+
+/** Between turns a session is still at work while a child of it runs. */
+function describeStatus({ status, canStop, asks }: Presence): { dot: string; words: string } {
+  if (asks.length > 0) return { dot: 'waiting', words: 'waiting for you' };
+  if (canStop && status !== 'running') return { dot: 'running', words: 'working' };
+  return { dot: status, words: status };
 }
 
 function describeOwner({ foreign, holder, parent }: Presence): string {

@@ -22,7 +22,8 @@ import { SessionHeader } from './session-header.js';
 /** The page of one session. The props are the parts of its address, `/s/<id>/<view>/<n>/<tab>`. */
 export function Session({ id, view = 'chat', n, tab }: { id: string } & Partial<TrajectoryAddress>) {
   const session = useLiveSession(id);
-  const action = useAction();
+  // An error above the tabs is old news once the model has answered again.
+  const action = useAction(session.events.findLast(({ type }) => type === 'assistant/message')?.seq);
   const { apiPath, href, presence, isConnected, error } = session;
 
   // The totals of a long log take a moment, so they are asked for only once the page is there.

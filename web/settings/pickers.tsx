@@ -1,6 +1,7 @@
 import type { Settings } from '../../src/events/settings.js';
 import type { Choices, ProviderInfo } from '../../src/frontends/preferences/preferences.js';
-import { ComboBox, type FieldProps, Select } from '../components/fields.js';
+import { ComboBox } from '../components/combo-box.js';
+import { type FieldProps, Select } from '../components/fields.js';
 import { query } from '../data/api.js';
 
 /** The settings that the user can pick for a session. */
@@ -18,7 +19,7 @@ const MODE_NAMES = { act: 'Act', plan: 'Plan' };
 
 interface SessionPickersProps {
   choices: Choices;
-  picked: PickedSettings;
+  picked: PickedSettings & Pick<Partial<Settings>, 'baseUrl'>;
   /** The id of the session, unless it is a new one. */
   session?: string;
   onChange(change: PickedSettings): void;
@@ -26,13 +27,17 @@ interface SessionPickersProps {
 
 /** The fields for a session's model, preset, sandbox and mode. A setting that is not picked shows its default. */
 export function SessionPickers({ choices, picked, session, onChange }: SessionPickersProps) {
+  const model = picked.model ?? choices.model ?? '';
+  const provider = choices.providers.find(({ name }) => model.startsWith(`${name}/`));
+  const address = session ? picked.baseUrl : provider?.givenAddress;
   return (
     <>
       <ModelPicker
         choices={choices}
         session={session}
-        value={picked.model ?? choices.model ?? ''}
-        onChange={(model) => onChange({ model })}
+        value={model}
+        note={address && `at ${address}`}
+        onChange={(next) => onChange({ model: next })}
       />
       <PresetPicker
         choices={choices}
@@ -68,8 +73,8 @@ export function WorkspacePicker({ recent, ...field }: PickerProps & { recent: st
 }
 
 /** Whether a provider has what it takes to be asked for its models: an address, and a key if it needs one. */
-export const canBeAsked = ({ baseUrl, keyRequired, key }: ProviderInfo): boolean =>
-  baseUrl !== undefined && (!keyRequired || key !== 'none');
+export const canBeAsked = ({ baseUrl, givenAddress, keyRequired, key }: ProviderInfo): boolean =>
+  (givenAddress ?? baseUrl) !== undefined && (!keyRequired || key !== 'none');
 
 /** The field for a model, which suggests the known models and the providers that need no key. */
 export function ModelPicker({
@@ -77,7 +82,7 @@ export function ModelPicker({
   session,
   label = 'Model',
   ...field
-}: PickerProps & { label?: string; choices: Choices; session?: string }) {
+}: PickerProps & { label?: string; note?: string; choices: Choices; session?: string }) {
   const { models, providers } = choices;
   const keylessPrefixes = providers.filter(({ keyRequired }) => !keyRequired).map(({ name }) => `${name}/`);
 
@@ -94,6 +99,7 @@ export function ModelPicker({
       suggestions={[...models, ...keylessPrefixes]}
       suggestionsPath={offeredModelsPath}
       placeholder="provider/model"
+      isUnfinished={(text) => text.endsWith('/')}
     />
   );
 }

@@ -1,12 +1,12 @@
 import { useSearchParams } from 'wouter';
 import { isObject } from '../../src/events/json.js';
 import type { PluginTree } from '../../src/frontends/preferences/plugin-tree.js';
-import type { Choices } from '../../src/frontends/preferences/preferences.js';
 import { Loaded } from '../components/feedback.js';
 import { useTitle } from '../components/use-title.js';
 import { query } from '../data/api.js';
 import { useResource } from '../data/use-resource.js';
 import { PresetPicker, WorkspacePicker } from './pickers.js';
+import { useChoices } from './use-choices.js';
 
 /** A path in the config, with the layer that set it. */
 type Source = PluginTree['sources'][number];
@@ -17,8 +17,8 @@ const ROW_DEPTH = 2;
 /** The page that shows what a session would run with, as `verbatim config` does. */
 export function Plugins() {
   const [params, setParams] = useSearchParams();
-  const choices = useResource<Choices>('/choices').value;
   const picked = Object.fromEntries(params);
+  const choices = useChoices({ cwd: picked.cwd }).value;
   const resource = useResource<PluginTree>(`/plugins${query(picked)}`);
   useTitle('Plugins');
 
@@ -89,12 +89,18 @@ function PluginRow({ tree, id }: { tree: PluginTree; id: string }) {
   return (
     <li>
       <b className={isDisabled ? 'off' : ''}>{id}</b>{' '}
-      <small>{[from, ...(tree.adds[id] ?? [])].filter(Boolean).join(' · ')}</small>
+      <small>{[from, ...joinByKind(tree.adds[id] ?? [])].filter(Boolean).join(' · ')}</small>
       <ul>
         <Values tree={tree} sources={values} depth={ROW_DEPTH} />
       </ul>
     </li>
   );
+}
+
+/** Turns `tools: a` and `tools: b` into `tools: a, b`. */
+function joinByKind(additions: string[]): string[] {
+  const byKind = Map.groupBy(additions, (text) => text.slice(0, text.indexOf(' ') + 1));
+  return [...byKind].map(([kind, texts]) => kind + texts.map((text) => text.slice(kind.length)).join(', '));
 }
 
 /** Lists values with the layer that set each. A name leaves out the first `depth` keys of its path. */

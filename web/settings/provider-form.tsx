@@ -1,5 +1,6 @@
 import { type FormEvent, useState } from 'react';
 import type { ProviderInfo } from '../../src/frontends/preferences/preferences.js';
+import { Dialog } from '../components/dialog.js';
 import { ErrorMessage } from '../components/feedback.js';
 import { get, post } from '../data/api.js';
 import { useAction } from '../data/use-action.js';
@@ -51,7 +52,7 @@ export function ProviderForm({ provider, takenNames = [], protocols = [], onSave
         <button type="submit" className="primary" disabled={action.isPending}>
           Save
         </button>
-        {provider && <ProviderButtons provider={provider} run={run} />}
+        {provider && <ProviderButtons provider={provider} run={run} onRemoved={onSaved} />}
         <span className="quiet" role="status">
           {status}
         </span>
@@ -74,9 +75,15 @@ async function save(form: HTMLFormElement, provider: ProviderInfo | undefined, t
   return 'Saved.';
 }
 
-function ProviderNotes({ provider: { key, keyVariable, missingSetup } }: { provider: ProviderInfo }) {
+function ProviderNotes({ provider }: { provider: ProviderInfo }) {
+  const { key, keyVariable, missingSetup, givenAddress } = provider;
   return (
     <>
+      {givenAddress && (
+        <p className="quiet">
+          The app was started with the address <code>{givenAddress}</code>, which comes before this one.
+        </p>
+      )}
       {missingSetup && <p className="quiet">{missingSetup}</p>}
       {key === 'environment' && (
         <p className="quiet">
@@ -140,7 +147,13 @@ function keyPlaceholder(provider?: ProviderInfo): string {
   return provider?.keyRequired ? '' : 'Optional';
 }
 
-function ProviderButtons({ provider, run }: { provider: ProviderInfo; run: RunWithStatus }) {
+interface ButtonsProps {
+  provider: ProviderInfo;
+  run: RunWithStatus;
+  onRemoved(): void;
+}
+
+function ProviderButtons({ provider, run, onRemoved }: ButtonsProps) {
   const path = providerPath(provider.name);
 
   async function removeKey(): Promise<string> {
@@ -166,6 +179,35 @@ function ProviderButtons({ provider, run }: { provider: ProviderInfo; run: RunWi
         <button type="button" onClick={() => run(listModels)}>
           List its models
         </button>
+      )}
+      {provider.isRemovable && <RemoveProvider name={provider.name} onRemoved={onRemoved} />}
+    </>
+  );
+}
+
+function RemoveProvider({ name, onRemoved }: { name: string; onRemoved(): void }) {
+  const [isAsking, setAsking] = useState(false);
+
+  async function remove(): Promise<void> {
+    await post(`${providerPath(name)}/remove`);
+    onRemoved();
+  }
+
+  return (
+    <>
+      <button type="button" className="danger" onClick={() => setAsking(true)}>
+        Remove the provider…
+      </button>
+      {isAsking && (
+        <Dialog
+          title={`Remove ${name}?`}
+          confirm="Remove"
+          isDestructive
+          onConfirm={remove}
+          onClose={() => setAsking(false)}
+        >
+          <p>Its address and its stored key are removed. Sessions that use it stop, until you pick another model.</p>
+        </Dialog>
       )}
     </>
   );

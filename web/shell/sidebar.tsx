@@ -1,16 +1,10 @@
 import { useEffect, useState } from 'react';
 import { Link, useLocation } from 'wouter';
 import { SessionList } from './session-list.js';
+import { SEARCH_ID, SHORTCUT_NAMES } from './use-shortcuts.js';
 
-const SEARCH_ID = 'find';
 /** A search starts once the user has stopped typing for this long. */
 const TYPING_PAUSE_MS = 250;
-const THEMES = ['auto', 'light', 'dark'];
-
-/** Puts the cursor into the field that searches all sessions. */
-export function focusSearch(): void {
-  document.getElementById(SEARCH_ID)?.focus();
-}
 
 /** The list of sessions, with its search field and the links to the other pages. */
 export function Sidebar({ onNavigate }: { onNavigate(): void }) {
@@ -29,7 +23,7 @@ export function Sidebar({ onNavigate }: { onNavigate(): void }) {
       <header>
         <img src="/icon.svg" alt="" width={20} height={20} />
         <strong>Verbatim</strong>
-        <Link {...linkTo('/')} className="button" title="New session (n)">
+        <Link {...linkTo('/')} className="button" title={`New session (${SHORTCUT_NAMES.new})`}>
           New
         </Link>
       </header>
@@ -37,7 +31,7 @@ export function Sidebar({ onNavigate }: { onNavigate(): void }) {
         id={SEARCH_ID}
         type="search"
         aria-label="Search all sessions"
-        placeholder="Search all sessions  /"
+        placeholder={`Search (${SHORTCUT_NAMES.search})`}
         value={typed}
         onChange={({ target }) => setTyped(target.value)}
       />
@@ -46,25 +40,8 @@ export function Sidebar({ onNavigate }: { onNavigate(): void }) {
         <Link {...linkTo('/usage')}>Usage</Link>
         <Link {...linkTo('/plugins')}>Plugins</Link>
         <Link {...linkTo('/settings')}>Settings</Link>
-        <ThemePicker />
       </footer>
     </aside>
-  );
-}
-
-function ThemePicker() {
-  const [theme, setTheme] = useState(localStorage.getItem('theme') ?? 'auto');
-  useEffect(() => {
-    document.documentElement.dataset.theme = theme;
-    localStorage.setItem('theme', theme);
-  }, [theme]);
-
-  return (
-    <select aria-label="Theme" value={theme} onChange={({ target }) => setTheme(target.value)}>
-      {THEMES.map((name) => (
-        <option key={name}>{name}</option>
-      ))}
-    </select>
   );
 }
 

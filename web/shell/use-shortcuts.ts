@@ -1,43 +1,55 @@
 import { useEffect } from 'react';
 import { useLocation } from 'wouter';
-import { focusComposer } from '../chat/composer.js';
-import { focusSearch } from './sidebar.js';
+import { focusComposer } from '../chat/box/focus.js';
+import type { Drawer } from './use-drawer.js';
 
-/**
- * Handles the keys that work on every page: `n` starts a session, `/` searches, and Esc shuts the drawer.
- * `setDrawerPath` opens the drawer for the page with that path, and shuts it when given `undefined`.
- */
-export function useShortcuts(setDrawerPath: (path: string | undefined) => void): void {
+/** The id of the field that searches all sessions. */
+export const SEARCH_ID = 'find';
+
+const IS_APPLE = /Mac|iPhone|iPad/.test(navigator.userAgent);
+
+/** The shortcuts as they are written on this system. */
+export const SHORTCUT_NAMES = IS_APPLE ? { new: '⇧⌘O', search: '⌘K' } : { new: 'Ctrl+Shift+O', search: 'Ctrl+K' };
+
+/** Handles the keys that work on every page. None is a bare letter, which may be meant for the message box. */
+export function useShortcuts(drawer: Drawer): void {
   const [, navigate] = useLocation();
 
   useEffect(() => {
     // The field to focus is on the screen only after the next render.
-    const shortcuts: Record<string, () => void> = {
-      n() {
+    const shortcuts = {
+      new() {
+        drawer.close();
         navigate('/');
         requestAnimationFrame(focusComposer);
       },
-      '/'() {
-        setDrawerPath(location.pathname);
-        requestAnimationFrame(focusSearch);
+      search() {
+        drawer.open();
+        requestAnimationFrame(() => document.getElementById(SEARCH_ID)?.focus());
       },
     };
 
     function onKeyDown(event: KeyboardEvent): void {
-      if (event.key === 'Escape') setDrawerPath(undefined);
+      if (event.key === 'Escape') drawer.close();
 
-      const shortcut = shortcuts[event.key];
-      if (!shortcut || !canBeShortcut(event)) return;
+      const name = shortcutOf(event);
+      if (!name || event.defaultPrevented || document.querySelector('dialog[open]')) return;
       event.preventDefault();
-      shortcut();
+      shortcuts[name]();
     }
 
     addEventListener('keydown', onKeyDown);
     return () => removeEventListener('keydown', onKeyDown);
-  }, [navigate, setDrawerPath]);
+  }, [navigate, drawer]);
 }
 
-function canBeShortcut({ target, ctrlKey, metaKey, altKey }: KeyboardEvent): boolean {
+function shortcutOf(event: KeyboardEvent): 'new' | 'search' | undefined {
+  const { key, target, ctrlKey, metaKey, altKey, shiftKey } = event;
+  const hasCommandKey = IS_APPLE ? metaKey : ctrlKey;
+  if (altKey) return undefined;
+  if (hasCommandKey && shiftKey && key.toLowerCase() === 'o') return 'new';
+  if (hasCommandKey && !shiftKey && key.toLowerCase() === 'k') return 'search';
+
   const isTyping = target instanceof Element && target.matches('input, textarea, select');
-  return !isTyping && !ctrlKey && !metaKey && !altKey;
+  return key === '/' && !isTyping && !hasCommandKey ? 'search' : undefined;
 }

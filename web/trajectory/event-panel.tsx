@@ -15,6 +15,7 @@ import { query, urlWithToken } from '../data/api.js';
 import type { LiveSession } from '../data/use-live-session.js';
 import { useResource } from '../data/use-resource.js';
 import { Compaction } from '../reports/compaction.js';
+import { MarkedText } from '../reports/marked-text.js';
 import { WhyLink } from '../reports/why-link.js';
 
 /** An event with more texts than this shows fewer lines of each. */
@@ -110,7 +111,7 @@ function EventTexts({ event }: { event: Event }) {
         </b>
         <SourceBadge source={source} />
       </div>
-      <PlainText text={kind === 'call' ? withoutRawArguments(text) : text} lines={lines} />
+      <MarkedText text={kind === 'call' ? withoutRawArguments(text) : text} lines={lines} />
     </SourceSection>
   ));
 }
