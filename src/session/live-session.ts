@@ -12,6 +12,7 @@ import type { Data } from '../events/vocabulary.js';
 import type { FittedImage } from '../platform/images/fit.js';
 import type { State } from '../projections/session/state.js';
 import type { Command } from '../seams/commands.js';
+import { tools } from '../seams/tools.js';
 import type { World } from '../seams/world.js';
 import { type Job, listJobs } from '../tools/shell/jobs.js';
 import { parseCommandLine } from './command-line.js';
@@ -192,6 +193,11 @@ export class LiveSession implements Session, OpenChild {
     await composition.refresh();
     const listed = await listCommands(composition.scope, this.world);
     return listed.map(({ item }) => item);
+  }
+
+  /** Counts the tools that a plugin gives the model now. */
+  countTools(plugin: string): number {
+    return this.#parts.composition.scope.list(tools).filter((tool) => tool.plugin === plugin).length;
   }
 
   /** Runs the command that a line names, if there is one. An external agent has commands of its own. */

@@ -10,10 +10,31 @@ export const KEY = {
   up: '\x1b[A',
   down: '\x1b[B',
   left: '\x1b[D',
+  home: '\x1b[H',
   tab: '\t',
+  shiftTab: '\x1b[Z',
+  backspace: '\x7f',
+  altD: '\x1bd',
   ctrlC: '\x03',
   ctrlD: '\x04',
+  ctrlG: '\x07',
+  ctrlR: '\x12',
+  ctrlU: '\x15',
+  ctrlV: '\x16',
 };
+
+/** What a terminal sends when this text is pasted. */
+export const pasted = (text) => `\x1b[200~${text}\x1b[201~`;
+
+/** Matches a reply once its turn has ended, and not while it streams. */
+export const endsWith = (reply) => `  ${reply}\n\n❯\n`;
+
+/** Opens the terminal UI on a rig's scripted model, and waits until it takes a prompt. */
+export async function openUi(it, flags = [], { env = {}, ...size } = {}) {
+  const ui = onPty({ ...it, env: { ...it.env, ...env } }, [...it.flags, ...flags], size);
+  await ui.ready();
+  return ui;
+}
 
 /**
  * Runs the command on a real PTY, whose output a terminal emulator draws. `screen` is what is in view, `text` has the

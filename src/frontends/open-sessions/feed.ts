@@ -4,7 +4,7 @@ import { damagedLogError, readBlob, readPages } from '../../core/log/read-log.js
 import type { BlobRef } from '../../events/content.js';
 import { VerbatimError } from '../../events/errors.js';
 import { parseRecord } from '../../events/record.js';
-import type { Event } from '../../events/vocabulary.js';
+import { type Event, vocabulary } from '../../events/vocabulary.js';
 import type { Store } from '../../seams/store.js';
 import type { Draft, DraftDelta, FeedUpdate, Outputs, Presence } from '../views/live.js';
 import type { Work } from '../views/work.js';
@@ -16,6 +16,8 @@ const WATCHED_POLL_MS = 5000;
 /** How long a feed gathers changes into one update. */
 const GATHER_MS = 25;
 const MAX_EVENTS_PER_UPDATE = 500;
+const MAX_SCANNED_EVENTS = 2000;
+const MAX_PICKED_EVENTS = 100_000;
 
 /** Where a feed learns what is not in the store. */
 interface LiveSources {
@@ -64,6 +66,16 @@ export class Feed {
       throw damagedLogError(session, `Event ${from + events.length + 1} is not JSON.`);
     }
     return events;
+  }
+
+  /** Reads a session's own events of some types. Of a store that cannot pick them out, it reads only the latest. */
+  async eventsOfTypes(session: string, types: string[]): Promise<Event[]> {
+    const isWanted = ({ type }: { type: string }) => types.includes(type);
+    if (!this.#store.readMatching) return (await this.events(session, MAX_SCANNED_EVENTS)).filter(isWanted);
+
+    const exceptTypes = Object.keys(vocabulary).filter((type) => !types.includes(type));
+    const records = await this.#store.readMatching(session, 0, MAX_PICKED_EVENTS, [{ pattern: '', exceptTypes }]);
+    return records.filter(isWanted).map(parseRecord);
   }
 
   /** Reads a blob that an event of the session refers to. */

@@ -1,12 +1,17 @@
+import { once } from 'node:events';
 import type { OpenSessions } from '../open-sessions/open-sessions.js';
 import { styled } from '../views/layout.js';
-import { COMMANDS, type TerminalApp } from './commands/commands.js';
+import type { TerminalApp } from './app.js';
+import { COMMANDS } from './commands/commands.js';
+import { editorText } from './input/editor.js';
+import { promptOf } from './input/input.js';
 import { createKeyHandler } from './input/keyboard.js';
-import { readKeys } from './input/keys.js';
+import { KeyReader } from './input/keys.js';
+import { indentText } from './output/transcript.js';
 import { Display } from './screen/display.js';
 import type { Paint } from './screen/screen-state.js';
 import { CurrentSession } from './session/current-session.js';
-import { pickSession } from './session/session-picker.js';
+import { pickSessionToResume } from './session/session-picker.js';
 import { SessionStarter } from './session/session-starter.js';
 
 /** How the terminal UI begins. */
@@ -20,6 +25,8 @@ export interface TerminalStart {
 }
 
 interface TerminalOptions extends TerminalStart {
+  /** The folder in which a new session would work. */
+  workspace: string;
   paint: Paint;
   signal: AbortSignal;
 }
@@ -28,17 +35,27 @@ const EXIT_INTERRUPTED = 130;
 
 /** Runs the terminal UI until the user leaves, and returns the exit code. */
 export async function runTerminal(sessions: OpenSessions, options: TerminalOptions): Promise<number> {
-  let leave = () => {};
-  const hasLeft = new Promise<void>((resolve) => {
-    leave = resolve;
-  });
+  const left = new AbortController();
+  const leave = () => left.abort();
+  const hasLeft = once(left.signal, 'abort').then(() => false);
   options.signal.addEventListener('abort', leave);
   process.stdin.once('end', leave);
 
+  async function lendTerminal<T>(work: () => Promise<T>): Promise<T> {
+    keys.stop();
+    try {
+      return await display.suspend(work);
+    } finally {
+      if (!left.signal.aborted) keys.start();
+    }
+  }
+
   const display = new Display(options.paint);
   const current = new CurrentSession(sessions, display, COMMANDS);
-  const app: TerminalApp = { sessions, display, current, starter: new SessionStarter(sessions, display), leave };
-  const stopReadingKeys = readKeys(process.stdin, createKeyHandler(app));
+  const starter = new SessionStarter(sessions, display);
+  const app: TerminalApp = { sessions, display, current, starter, lendTerminal, leave };
+  const keys = new KeyReader(process.stdin, createKeyHandler(app));
+  keys.start();
 
   try {
     // The user may also leave while the first session is still being opened.
@@ -46,13 +63,21 @@ export async function runTerminal(sessions: OpenSessions, options: TerminalOptio
     if (options.onlySetUp) return await finishSetUp(app);
     if (isOpen) await hasLeft;
   } finally {
-    stopReadingKeys();
+    keys.stop();
     display.close();
   }
 
+  printUnsent(display);
   const id = await current.close();
   if (id) display.print([styled('dim', `Go on with: verbatim --resume ${id}`)]);
   return options.signal.aborted ? EXIT_INTERRUPTED : 0;
+}
+
+/** A signal can end the UI while the prompt holds a text. */
+function printUnsent(display: Display): void {
+  const state = display.input.getSnapshot().context;
+  const { text } = state.attachments.unfold(editorText(promptOf(state)));
+  if (text.trim()) display.print([styled('dim', 'This was not sent:'), indentText(text)]);
 }
 
 /** An editor takes any exit code but 0 to mean that the user has not logged in. */
@@ -64,9 +89,9 @@ async function finishSetUp({ current, display }: TerminalApp): Promise<number> {
 }
 
 /** Says whether a session is open. There is none if the user has cancelled the picker or the set-up. */
-async function openFirstSession(app: TerminalApp, { resume, latest }: TerminalOptions): Promise<boolean> {
-  const { sessions, display, current, starter } = app;
-  const id = resume === true ? await pickSession(sessions.runtime, display, current.id) : resume;
+async function openFirstSession(app: TerminalApp, { resume, latest, workspace }: TerminalOptions): Promise<boolean> {
+  const { current, starter } = app;
+  const id = resume === true ? await pickSessionToResume(app, workspace) : resume;
   if (resume === true && !id) return false;
 
   const session = await starter.start({ resume: id, continue: latest });

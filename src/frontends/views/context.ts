@@ -44,6 +44,14 @@ export function contextLines(profile: ShownProfile, { since, showsAllRows = fals
   return blocks.filter((block) => block.length > 0).flatMap((block, index) => (index > 0 ? ['', ...block] : block));
 }
 
+/** Shows how much of a model's context window some tokens fill. */
+export function windowLine(tokens: number, contextWindow: number | null): Line {
+  if (!contextWindow) return 'The size of this model’s context window is not known.';
+
+  const share = tokens / contextWindow;
+  return [...bar(share, 'cyan'), ` ${percent(share)} of a window of ${formatCount(contextWindow)} tokens`];
+}
+
 /** Names an item as people would, such as `read src/app.ts` or `schema of bash`. */
 export function describeItem({ kind, name, tool, file, source, isImage }: ContextItem): string {
   const path = keepEnd(file ?? '', MAX_PATH_WIDTH);

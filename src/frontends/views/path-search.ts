@@ -2,7 +2,7 @@
 interface Entry {
   path: string;
   lowered: string;
-  /** Where the file's own name starts. */
+  /** Where the name of the file or the folder starts. */
   nameStart: number;
 }
 
@@ -39,11 +39,26 @@ export class PathSearch {
   }
 }
 
+/** Adds the folders that hold these files, each with a slash at its end. */
+export function withFolders(files: string[]): string[] {
+  const folders = new Set<string>();
+  for (const file of files) {
+    let folder = parentOf(file);
+    while (folder && !folders.has(folder)) {
+      folders.add(folder);
+      folder = parentOf(folder);
+    }
+  }
+  return [...files, ...folders];
+}
+
+const parentOf = (path: string) => path.slice(0, path.slice(0, -1).lastIndexOf('/') + 1);
+
 const fold = (text: string) => text.normalize().toLowerCase();
 
 function toEntry(path: string): Entry {
   const lowered = fold(path);
-  return { path, lowered, nameStart: lowered.lastIndexOf('/') + 1 };
+  return { path, lowered, nameStart: parentOf(lowered).length };
 }
 
 function holdsInOrder(text: string, query: string, from: number): boolean {

@@ -1,9 +1,12 @@
 import * as z from 'zod';
+import { overrideWorld } from '../../permissions/guarded-world.js';
 import { defineTool } from '../../seams/define-tool.js';
 import type { Tool } from '../../seams/tools.js';
+import type { Execution } from '../../seams/world.js';
 import { FILE_NAMES, resultsAsLines, ripgrep, type Search, type SearchContext } from './ripgrep.js';
 
 const NO_FILES = 'No files match.';
+const MAX_LISTED_FILES = 500_000;
 
 const FILE_LISTING: Search = {
   options: ['--files'],
@@ -26,8 +29,19 @@ export const glob: Tool = {
   output: resultsAsLines(NO_FILES),
 };
 
-/** Returns the files of the workspace that the agent could list. */
+/** Returns the files of the workspace that the agent could list, or the first half a million of them. */
 export async function listFiles(context: SearchContext): Promise<string[]> {
-  const { text } = await ripgrep(context, { ...FILE_LISTING, noResults: '' });
-  return text.split('\n').slice(0, -1);
+  const files: string[] = [];
+  // The search's own output would be cut at a size that a large workspace passes.
+  function collect(file: string): string {
+    files.push(file);
+    return '';
+  }
+
+  // The user asks for this list, so a file that changes meanwhile is not the agent's doing.
+  const exec = (execution: Execution) => context.world.exec({ ...execution, isByUser: true });
+  const world = overrideWorld(context.world, { exec });
+  await ripgrep({ ...context, world }, { ...FILE_LISTING, formatResult: collect, limit: MAX_LISTED_FILES });
+  context.signal.throwIfAborted();
+  return files;
 }

@@ -9,8 +9,9 @@ import { describeCost } from '../../views/describe.js';
 import { describeEstimate } from '../../views/experiments.js';
 import { answersBesideOriginal } from '../../views/samples.js';
 import { oneLine } from '../../views/text.js';
+import type { TerminalApp } from '../app.js';
+import { NO_OR_YES } from '../input/forms.js';
 import type { Display } from '../screen/display.js';
-import type { TerminalApp } from './commands.js';
 
 const REQUEST_AND_REST = /^(last|[1-9]\d{0,8})(?:\s+(.*))?$/s;
 const MAX_LABEL_WIDTH = 40;
@@ -73,7 +74,7 @@ async function pickPart({ sessions, display, current }: TerminalApp, n: RequestN
 
 async function confirm(display: Display, estimate: Estimate): Promise<boolean> {
   display.printNote(`${describeEstimate(estimate)} They go to ${oneLine(estimate.baseUrl)}.`);
-  const answer = await display.ask({ title: 'Send them?', options: [{ value: 'no' }, { value: 'yes' }] });
+  const answer = await display.ask({ title: 'Send them?', options: NO_OR_YES });
   display.printNote(answer === 'yes' ? 'Sending. Esc stops it.' : 'Nothing was sent.');
   return answer === 'yes';
 }

@@ -14,7 +14,6 @@ import {
 } from '../../views/going-back.js';
 import { type Line, type Style, styled } from '../../views/layout.js';
 import { oneLine } from '../../views/text.js';
-import { editorWith } from '../input/editor.js';
 import { fold } from '../output/folding.js';
 import { indent } from '../output/transcript.js';
 import type { Display } from '../screen/display.js';
@@ -51,7 +50,7 @@ export async function goBack(sessions: OpenSessions, display: Display, current: 
 
   await current.switchTo(await sessions.acquire(result.session));
   display.printNote(describeReturn(choice.target, result.restoredFiles));
-  display.input.trigger.set({ change: { editor: editorWith(result.prompt), selected: undefined } });
+  display.input.trigger.returned({ text: result.prompt });
 }
 
 /** Takes back the last undo. If that had left the conversation for a fork, this returns to it. */

@@ -5,18 +5,16 @@ import { colouredDiff, type FileDiff, fileHeading, withoutOldNames } from '../..
 import { describeTotal, showPath } from '../../views/file-changes.js';
 import { describeProblem } from '../../views/going-back.js';
 import { type Line, styled } from '../../views/layout.js';
+import { unquotePath } from '../input/typed-path.js';
 import { indent } from '../output/transcript.js';
 import type { Display } from '../screen/display.js';
 
 /** How many lines of a diff are shown, unless it is the only one. */
 const MAX_LINES = 100;
 
-/** A path may have been completed with `@`. */
-const MENTION_OR_LAST_SLASH = /^@|\/$/g;
-
 /** Prints the diff of a session's changes: of all files, or of the file or folder that the user has typed. */
 export async function showChanges(changes: SessionChanges, display: Display, session: string, typed: string) {
-  const normalized = posix.normalize(typed.replace(MENTION_OR_LAST_SLASH, ''));
+  const normalized = posix.normalize(unquotePath(typed)).replace(/\/$/, '');
   const path = normalized === '.' ? undefined : normalized;
   const { files, skipped, warnings } = await changes.read(session, { path });
 

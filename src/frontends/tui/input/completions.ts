@@ -1,3 +1,5 @@
+import { completeMention, mentionAtEnd } from '../../views/mentions.js';
+import type { PathSearch } from '../../views/path-search.js';
 import { type Editor, editorText, editorWith } from './editor.js';
 
 /** An entry in the list below the prompt. */
@@ -5,54 +7,48 @@ export interface Option {
   value: string;
   label?: string;
   hint?: string;
+  /** What a form searches, in place of the value, the label and the hint. */
+  keywords?: string;
 }
 
-const MAX_FILES = 50;
-const MAX_MENTION_LENGTH = 500;
-/** A file whose name does not start with the typed text ranks as if its path were this much longer. */
-const NAME_MISMATCH_PENALTY = 1000;
+/** A slash command in the list. Its value begins with the slash. */
+export interface CommandOption extends Option {
+  label: string;
+  hint: string;
+}
 
-const MENTION_AT_END = /(?<!\S)@(\S*)$/;
 const COMMAND_NAME_ONLY = /^\/\S*$/;
 
-/** Returns what follows the `@`, if the cursor is at the end of an `@file` mention. */
+/** Returns what follows the `@`, if the cursor is at the end of an `@path`. A shell command has no mentions. */
 export function mentionAtCursor({ before }: Editor): string | undefined {
-  return before.slice(-MAX_MENTION_LENGTH).match(MENTION_AT_END)?.[1];
+  return before.startsWith('!') ? undefined : mentionAtEnd(before);
 }
 
-/** Lists the commands or the files that complete what is typed, with the best one first. */
-export function findCompletions(editor: Editor, commands: Option[], files: string[]): Option[] {
+/** Lists the commands or the paths that complete what is typed, with the best one first. */
+export function findCompletions(editor: Editor, commands: CommandOption[], paths: PathSearch | undefined): Option[] {
   const text = editorText(editor);
-  if (COMMAND_NAME_ONLY.test(text)) return matchingCommands(commands, text);
+  if (COMMAND_NAME_ONLY.test(text)) return matchingCommands(commands, text.slice(1).toLowerCase());
 
   const mention = mentionAtCursor(editor);
-  return mention === undefined ? [] : matchingFiles(files, mention.toLowerCase());
+  if (mention === undefined || !paths) return [];
+  return paths.find(mention).map((value) => ({ value }));
 }
 
 /** Puts a completion in place of the mention at the cursor, or else in place of the command. */
 export function applyCompletion(editor: Editor, value: string): Editor {
-  const mention = mentionAtCursor(editor);
-  if (mention === undefined) return editorWith(`${value} `);
-
-  const upToMention = editor.before.slice(0, editor.before.length - mention.length);
-  const path = /\s/.test(value) ? JSON.stringify(value) : value;
-  return { before: `${upToMention}${path} `, after: editor.after };
+  if (mentionAtCursor(editor) === undefined) return editorWith(`${value} `);
+  return { before: completeMention(editor.before, value), after: editor.after };
 }
 
-function matchingCommands(commands: Option[], text: string): Option[] {
-  const rank = ({ value }: Option) => (value === text ? 0 : 1);
-  return commands.filter(({ value }) => value.startsWith(text)).sort((a, b) => rank(a) - rank(b));
+/** Enter completes a path, and a command that cannot run without more text. It runs any other command. */
+export function isCompletedByEnter(editor: Editor, { value, label = '' }: Option): boolean {
+  if (mentionAtCursor(editor) !== undefined) return true;
+  return label.startsWith(`${value} <`) && editorText(editor) !== value;
 }
 
-function matchingFiles(files: string[], query: string): Option[] {
-  function rank(path: string): number {
-    const name = path.slice(path.lastIndexOf('/') + 1).toLowerCase();
-    return path.length + (name.startsWith(query) ? 0 : NAME_MISMATCH_PENALTY);
-  }
-
-  return files
-    .filter((path) => path.toLowerCase().includes(query))
-    .sort((a, b) => rank(a) - rank(b))
-    .slice(0, MAX_FILES)
-    .map((value) => ({ value }));
+/** A name that was typed in full comes first, then those that begin with the text, and then those that hold it. */
+function matchingCommands(commands: CommandOption[], typed: string): Option[] {
+  const nameOf = ({ value }: Option) => value.slice(1).toLowerCase();
+  const rank = (command: Option) => (nameOf(command) === typed ? -1 : nameOf(command).indexOf(typed));
+  return commands.filter((command) => nameOf(command).includes(typed)).sort((a, b) => rank(a) - rank(b));
 }

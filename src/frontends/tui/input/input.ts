@@ -1,29 +1,32 @@
 import { createStore } from '@xstate/store';
-import { applyCompletion, findCompletions, mentionAtCursor, type Option } from './completions.js';
+import type { PathSearch } from '../../views/path-search.js';
+import { Attachments } from './attachments.js';
+import {
+  applyCompletion,
+  type CommandOption,
+  findCompletions,
+  isCompletedByEnter,
+  type Option,
+} from './completions.js';
 import { applyEdit, type Editor, editorText, editorWith } from './editor.js';
+import { type Form, formOptions } from './forms.js';
 import type { KeyPress } from './keys.js';
 
-/** A question from the UI itself. The typed text is an answer if there are no options, or with `takesText`. */
-export interface Form {
-  title: string;
-  options?: Option[];
-  takesText?: boolean;
-  isSecret?: boolean;
-  /** Receives the answer, or `undefined` if the user cancels. */
-  settle(answer: string | undefined): void;
-}
+export type { Form };
 
 /** The state of the prompt line and of the list below it. */
 export interface InputState {
   editor: Editor;
-  /** The earlier prompts, with the latest one last. */
+  attachments: Attachments;
+  /** The earlier prompts, with the latest one first. */
   history: string[];
   /** Which earlier prompt the editor shows, and what the editor held before. */
   recalled?: { index: number; savedEditor: Editor };
   /** The open form, and what the editor held before. */
   form?: Form & { savedEditor: Editor };
-  commands: Option[];
-  files: string[];
+  commands: CommandOption[];
+  /** The workspace's paths, once they have been listed. */
+  paths?: PathSearch;
   /** The index of the selected option. It is `undefined` once the user has dismissed the completions. */
   selected: number | undefined;
 }
@@ -33,7 +36,7 @@ export type InputStore = ReturnType<typeof createInputStore>;
 
 /** What the prompt line leaves to the rest of the UI. */
 export interface InputHandlers {
-  onSubmit(text: string): void;
+  onSubmit(typed: string): void;
   onUnusedKey(key: string): void;
 }
 
@@ -45,18 +48,41 @@ interface Transition {
 
 const EMPTY_EDITOR = editorWith('');
 
+/** How far a key moves the selection in a list. */
+const SELECTION_STEPS = new Map([
+  ['up', -1],
+  ['ctrl-p', -1],
+  ['down', 1],
+  ['ctrl-n', 1],
+  ['ctrl-r', 1],
+]);
+
 /** Creates the store of the prompt line. */
 export function createInputStore() {
-  const context: InputState = { editor: EMPTY_EDITOR, history: [], commands: [], files: [], selected: 0 };
+  const attachments = new Attachments();
+  const context: InputState = { editor: EMPTY_EDITOR, attachments, history: [], commands: [], selected: 0 };
   return createStore({
     context,
     on: {
       set: (state, { change }: { change: Partial<InputState> }): InputState => ({ ...state, ...change }),
-      formOpened: (state, { form }: { form: Form }): InputState => ({
+      /** Puts a text in place of the prompt, which can then be recalled. */
+      replaced: (state, { text }: { text: string }): InputState =>
+        changePrompt({ ...state, history: remember(state, promptOf(state)) }, () => editorWith(text)),
+      /** Puts a text above what the prompt holds. */
+      returned: (state, { text }: { text: string }): InputState =>
+        changePrompt(state, (prompt) =>
+          editorText(prompt) ? { ...prompt, before: `${text}\n${prompt.before}` } : editorWith(text),
+        ),
+      inserted: (state, { text }: { text: string }): InputState =>
+        changePrompt(state, ({ before, after }) => ({ before: before + text, after })),
+      /** A form that is still open is cancelled. */
+      formOpened(state, { form }: { form: Form }, enqueue): InputState {
+        enqueue.effect(() => state.form?.settle(undefined));
+        return { ...state, editor: EMPTY_EDITOR, selected: 0, form: { ...form, savedEditor: promptOf(state) } };
+      },
+      formChanged: (state, { change }: { change: Partial<Form> }): InputState => ({
         ...state,
-        editor: EMPTY_EDITOR,
-        selected: 0,
-        form: { ...form, savedEditor: state.editor },
+        form: state.form && { ...state.form, ...change },
       }),
       pressed(state, { press, handlers }: { press: KeyPress; handlers: InputHandlers }, enqueue): InputState {
         if ('text' in press) return edit(state, press) ?? state;
@@ -69,25 +95,30 @@ export function createInputStore() {
   });
 }
 
-/** Lists the options of the open form that fit what is typed, or else the completions of a command or a file. */
-export function visibleOptions({ editor, form, commands, files, selected, recalled }: InputState): Option[] {
-  if (form) return formOptions(form, editorText(editor));
-  if (selected === undefined || recalled) return [];
-  return findCompletions(editor, commands, files);
+/** While a form has the editor, the prompt waits behind it. */
+export const promptOf = ({ form, editor }: InputState): Editor => form?.savedEditor ?? editor;
+
+function changePrompt(state: InputState, change: (prompt: Editor) => Editor): InputState {
+  const { form } = state;
+  const prompt = change(promptOf(state));
+  if (form) return { ...state, form: { ...form, savedEditor: prompt } };
+  return { ...state, editor: prompt, selected: undefined, recalled: undefined };
 }
 
-function formOptions({ options = [], takesText }: Form, text: string): Option[] {
-  const matching = options.filter(({ value, label = '', hint = '' }) =>
-    `${value} ${label} ${hint}`.toLowerCase().includes(text.toLowerCase()),
-  );
+/** The screen is drawn many times for one state while a reply streams, and a search of the paths is not free. */
+const optionsByState = new WeakMap<InputState, Option[]>();
 
-  const answer = text.trim();
-  if (!takesText || !answer) return matching;
+/** Lists the options of the open form that fit what is typed, or else the completions of a command or a path. */
+export function visibleOptions(state: InputState): Option[] {
+  const options = optionsByState.get(state) ?? findOptions(state);
+  optionsByState.set(state, options);
+  return options;
+}
 
-  // Enter takes the first option, so one that was typed in full goes before those that only contain the text.
-  const exact = matching.find(({ value }) => value === answer);
-  if (exact) return [exact, ...matching.filter((option) => option !== exact)];
-  return [...matching, { value: answer, hint: 'as typed' }];
+function findOptions({ editor, form, commands, paths, selected, recalled }: InputState): Option[] {
+  if (form) return formOptions(form, editorText(editor));
+  if (selected === undefined || recalled) return [];
+  return findCompletions(editor, commands, paths);
 }
 
 /** A key goes first to the list of options, then to the form or the completion, and last to the prompt. */
@@ -95,20 +126,22 @@ function handleKey(state: InputState, key: string, handlers: InputHandlers): Tra
   const options = visibleOptions(state);
   const option = options[state.selected ?? 0];
 
-  if (option && (key === 'up' || key === 'down')) return { state: moveSelection(state, key, options.length) };
+  const step = SELECTION_STEPS.get(key);
+  if (option && step) return { state: moveSelection(state, step, options.length) };
   if (state.form) return pressInForm(state, state.form, key, option);
 
   const next = pressOnCompletion(state, key, option) ?? pressInPrompt(state, key);
   if (next) return { state: next };
 
   const text = option?.value ?? editorText(state.editor);
-  if (key === 'return' && text.trim()) return { state: submitted(state, text), effect: () => handlers.onSubmit(text) };
+  if (key === 'return' && text.trim()) {
+    return { state: emptied(state, editorWith(text)), effect: () => handlers.onSubmit(text) };
+  }
   return { state, effect: () => handlers.onUnusedKey(key) };
 }
 
 /** The selection wraps around at both ends. */
-function moveSelection(state: InputState, key: 'up' | 'down', count: number): InputState {
-  const step = key === 'up' ? -1 : 1;
+function moveSelection(state: InputState, step: number, count: number): InputState {
   return { ...state, selected: ((state.selected ?? 0) + step + count) % count };
 }
 
@@ -133,18 +166,17 @@ function pressOnCompletion(state: InputState, key: string, option: Option | unde
   if (!option) return undefined;
   if (key === 'escape') return { ...state, selected: undefined };
 
-  // Enter completes a path, but runs a command.
-  const accepts = key === 'tab' || (key === 'return' && mentionAtCursor(state.editor) !== undefined);
+  const accepts = key === 'tab' || (key === 'return' && isCompletedByEnter(state.editor, option));
   return accepts ? { ...state, editor: applyCompletion(state.editor, option.value), selected: 0 } : undefined;
 }
 
 function pressInPrompt(state: InputState, key: string): InputState | undefined {
-  if (key === 'ctrl-c' && editorText(state.editor)) return { ...state, editor: EMPTY_EDITOR, recalled: undefined };
+  if (key === 'ctrl-c' && editorText(state.editor)) return emptied(state, state.editor);
 
   const edited = edit(state, { key });
   if (edited) return edited;
-  if (key === 'up') return recall(state, -1);
-  if (key === 'down') return recall(state, 1);
+  if (key === 'up' || key === 'ctrl-p') return recall(state, 1);
+  if (key === 'down' || key === 'ctrl-n') return recall(state, -1);
   return undefined;
 }
 
@@ -155,19 +187,29 @@ function edit(state: InputState, press: KeyPress): InputState | undefined {
 
   const editor = applyEdit(state.editor, press);
   if (!editor) return undefined;
-  return { ...state, editor, selected: 0, recalled: editorText(editor) === text ? state.recalled : undefined };
+  if (editorText(editor) === text || !state.recalled) return { ...state, editor, selected: 0 };
+
+  // The recalled prompt is now the user's text, so what they had typed before goes into the history.
+  return { ...state, editor, selected: 0, recalled: undefined, history: remember(state, state.recalled.savedEditor) };
 }
 
-/** Moves through the history. A step past the latest prompt brings back what the user was typing. */
-function recall(state: InputState, step: -1 | 1): InputState {
-  const { index, savedEditor } = state.recalled ?? { index: state.history.length, savedEditor: state.editor };
-  const text = state.history[index + step];
+/** Moves `back` through the history. A step past the latest prompt brings back what the user was typing. */
+function recall(state: InputState, back: -1 | 1): InputState {
+  const { index, savedEditor } = state.recalled ?? { index: -1, savedEditor: state.editor };
+  const text = state.history[index + back];
 
-  if (text !== undefined) return { ...state, editor: editorWith(text), recalled: { index: index + step, savedEditor } };
-  return step > 0 ? { ...state, editor: savedEditor, recalled: undefined } : state;
+  if (text !== undefined) return { ...state, editor: editorWith(text), recalled: { index: index + back, savedEditor } };
+  return back < 0 ? { ...state, editor: savedEditor, recalled: undefined } : state;
 }
 
-function submitted(state: InputState, text: string): InputState {
-  const history = [...state.history.filter((prompt) => prompt !== text), text];
+/** Empties the editor. Whether its text was sent or cleared, it can be recalled. */
+function emptied(state: InputState, last: Editor): InputState {
+  const history = remember(state, state.recalled?.savedEditor ?? EMPTY_EDITOR, last);
   return { ...state, editor: EMPTY_EDITOR, selected: 0, recalled: undefined, history };
+}
+
+/** Gives the history with these texts added, oldest first. */
+function remember({ history }: InputState, ...editors: Editor[]): string[] {
+  const texts = editors.map(editorText).filter((text) => text.trim());
+  return [...new Set([...texts.toReversed(), ...history])];
 }

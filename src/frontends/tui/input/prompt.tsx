@@ -1,7 +1,9 @@
 import { Box, Text } from 'ink';
+import { shellCommandIn } from '../../views/shell-line.js';
 import { escapeControls, oneLine } from '../../views/text.js';
 import { expandTabs, splitIntoRows } from '../screen/rows.js';
-import { type Editor, firstCharacter } from './editor.js';
+import { mentionAtCursor } from './completions.js';
+import { type Editor, editorText, firstCharacter } from './editor.js';
 import { type InputState, visibleOptions } from './input.js';
 
 const MAX_ROWS_AFTER_CURSOR = 2;
@@ -14,14 +16,14 @@ const bullets = (text: string) => '•'.repeat(text.length);
 
 /** Shows the text that is being typed, or as much of it around the cursor as fits in `maxRows`. */
 export function Prompt({ input, columns, maxRows }: { input: InputState; columns: number; maxRows: number }) {
-  const { before, after } = input.editor;
-  const editor = input.form?.isSecret ? { before: bullets(before), after: bullets(after) } : input.editor;
+  const show = input.form?.isSecret ? bullets : (text: string) => input.attachments.withLabels(text);
+  const editor = { before: show(input.editor.before), after: show(input.editor.after) };
   const { head, cursor, tail } = fitAroundCursor(editor, columns, maxRows);
 
   return (
     <Box>
       <Box minWidth={2}>
-        <Text color="cyan">{head.length < before.length ? '…' : '❯'}</Text>
+        <Text color="cyan">{head.length < editor.before.length ? '…' : '❯'}</Text>
       </Box>
       <Text>
         {printable(head.toWellFormed())}
@@ -55,8 +57,7 @@ export function OptionList({ input, maxRows }: { input: InputState; maxRows: num
     .slice(first, first + maxRows)
     .map((option) => ({ ...option, label: oneLine(option.label ?? option.value, MAX_LABEL_WIDTH) }));
 
-  const needsOption = input.form?.options && !input.form.takesText;
-  if (needsOption && shown.length === 0) return <Text dimColor>{'  '}Nothing fits.</Text>;
+  if (shown.length === 0) return <Hint text={hintFor(input)} />;
 
   const labelWidth = Math.max(...shown.map(({ label }) => label.length));
   const position = options.length > maxRows ? `(${selected + 1} of ${options.length}) ` : '';
@@ -75,4 +76,26 @@ export function OptionList({ input, maxRows }: { input: InputState; maxRows: num
       </Text>
     );
   });
+}
+
+function Hint({ text }: { text: string | undefined }) {
+  if (!text) return null;
+  return (
+    <Text dimColor wrap="truncate">
+      {'  '}
+      {oneLine(text, MAX_HINT_WIDTH)}
+    </Text>
+  );
+}
+
+/** What stands in place of a list that has no options. */
+function hintFor({ form, editor, commands, paths }: InputState): string | undefined {
+  if (form) return form.options && !form.takesText ? 'Nothing fits.' : undefined;
+
+  const text = editorText(editor);
+  if (text === '!' || shellCommandIn(text)) return 'Enter runs this in the shell. The agent sees the output.';
+  if (!paths && mentionAtCursor(editor) !== undefined) return 'Listing the files…';
+
+  const command = commands.find(({ value }) => text === `${value} `);
+  return command && `${command.label} · ${command.hint}`;
 }

@@ -1,59 +1,77 @@
+import { fitAttachments } from '../../../core/log/input.js';
 import { messageOf } from '../../../events/errors.js';
 import { parseCommandLine } from '../../../session/command-line.js';
-import { COMMANDS, type TerminalApp } from '../commands/commands.js';
+import { shellCommandIn } from '../../views/shell-line.js';
+import type { TerminalApp } from '../app.js';
+import { COMMANDS } from '../commands/commands.js';
 import { answerQuestion } from '../output/answers.js';
 import { indentText } from '../output/transcript.js';
 import type { Display } from '../screen/display.js';
-import { editorText, editorWith } from './editor.js';
+import type { Unfolded } from './attachments.js';
+import { editorText } from './editor.js';
+import { promptOf } from './input.js';
 
 /** A word such as `/etc/hosts` is no attempt at a command. */
 const COMMAND_LIKE = /^[\w.:-]+$/;
 
 /** Acts on a line that the user has sent. A line that fails goes back into the prompt, so that it is not lost. */
-export async function submitLine(app: TerminalApp, line: string): Promise<void> {
+export async function submitLine(app: TerminalApp, typed: string): Promise<void> {
   try {
-    await dispatchLine(app, line);
+    await dispatchLine(app, typed);
   } catch (error) {
     app.display.printError(app.sessions.mask(messageOf(error)));
-    restoreLine(app.display, line);
+    restoreLine(app.display, typed);
   }
 }
 
-/** A line is a command, or else the answer to a question, or else a message to the agent. */
-async function dispatchLine(app: TerminalApp, line: string): Promise<void> {
+/**
+ * A line is a command, or else the answer to a question, or else a message to the agent. What the user sees decides,
+ * so a folded paste that begins with `!` or `/` is no command.
+ */
+async function dispatchLine(app: TerminalApp, typed: string): Promise<void> {
   const { sessions, display, current } = app;
   if (!current.id) throw new Error('The session is not open yet.');
+
+  const line = display.input.getSnapshot().context.attachments.unfold(typed);
+  const shellCommand = typed.startsWith('!') && shellCommandIn(line.text);
+  if (shellCommand) return sessions.runShell(current.id, shellCommand);
 
   // Only a question that is on the screen can be answered.
   const { question } = display.screen.getSnapshot().context;
 
-  const { name, text = '' } = parseCommandLine(line) ?? {};
-  const builtIn = COMMANDS.find((command) => command.name === name);
-  const isDisplaced = builtIn?.givesWay && (await current.hasPluginCommand(builtIn.name));
-  if (builtIn && !isDisplaced) return builtIn.run(app, text);
+  const command = typed.startsWith('/') ? parseCommandLine(line.text) : undefined;
+  const builtIn = command && (await findBuiltIn(app, command.name));
+  if (builtIn) return builtIn.run(app, command.text);
   // The answer to a question may begin with a slash, as a path does.
-  if (name && question?.kind !== 'question') return runPluginCommand(app, line);
+  if (command && question?.kind !== 'question') return runPluginCommand(app, line);
 
-  const isAnswer = question && answerQuestion(app, question, line);
-  if (!isAnswer) await sessions.sendMessage(current.id, line);
+  // An answer is only text, so a line with an image steers.
+  const isAnswer = question && line.images.length === 0 && answerQuestion(app, question, line.text);
+  if (!isAnswer) await sessions.sendMessage(current.id, line.text, line.images);
+}
+
+async function findBuiltIn({ current }: TerminalApp, name: string) {
+  const builtIn = COMMANDS.find((command) => command.name === name);
+  const isDisplaced = builtIn?.givesWay && (await current.hasPluginCommand(name));
+  return isDisplaced ? undefined : builtIn;
 }
 
 /** A line that names no command is a prompt. But a name alone is more likely a slip, which should cost no request. */
-async function runPluginCommand({ sessions, display, current }: TerminalApp, line: string): Promise<void> {
+async function runPluginCommand({ sessions, display, current }: TerminalApp, { text, images }: Unfolded) {
   const session = await sessions.acquire(current.id);
-  const outcome = await session.runCommand(line, current.commandSignal);
-  if (!outcome && COMMAND_LIKE.test(line.trim().slice(1))) {
-    throw new Error(`There is no command ${line.trim()}. /help lists them, and a space before it makes it a prompt.`);
+  const outcome = await session.runCommand(text, current.commandSignal);
+  if (!outcome && COMMAND_LIKE.test(text.trim().slice(1))) {
+    throw new Error(`There is no command ${text.trim()}. /help lists them, and a space before it makes it a prompt.`);
   }
 
-  if (!outcome) await sessions.sendMessage(session.id, line);
-  else if (!('output' in outcome)) await session.deliver(outcome);
+  if (!outcome) await sessions.sendMessage(session.id, text, images);
+  else if (!('output' in outcome)) await session.deliver(outcome, await fitAttachments(images));
   else if (outcome.output) display.print([indentText(sessions.mask(outcome.output))]);
 }
 
-/** The line is put back only if the user has not begun to type something else. */
-function restoreLine({ input }: Display, line: string): void {
-  const { editor, form } = input.getSnapshot().context;
-  if (form || editorText(editor)) return;
-  input.trigger.set({ change: { editor: editorWith(line), selected: undefined } });
+/** If the user has begun to type something else, the line stays in the history. */
+function restoreLine(display: Display, typed: string): void {
+  const { input } = display;
+  if (editorText(promptOf(input.getSnapshot().context))) display.printNote('↑ brings back the line that failed.');
+  else input.trigger.returned({ text: typed });
 }

@@ -1,12 +1,14 @@
-import { ownText } from '../../../events/image-notes.js';
-import type { Event } from '../../../events/vocabulary.js';
 import type { LiveSession } from '../../../session/live-session.js';
+import { EarlierPrompts } from '../../open-sessions/earlier-prompts.js';
 import type { OpenSessions } from '../../open-sessions/open-sessions.js';
-import { styled } from '../../views/layout.js';
+import { type Line, styled } from '../../views/layout.js';
 import { oneLine } from '../../views/text.js';
-import type { Option } from '../input/completions.js';
+import type { CommandOption } from '../input/completions.js';
+import { PathList } from '../input/path-list.js';
+import { localPath } from '../input/typed-path.js';
 import { SessionFollower } from '../output/follow.js';
 import type { Display } from '../screen/display.js';
+import type { ScreenState } from '../screen/screen-state.js';
 
 /** A slash command, as the help and the completions show it. */
 export interface CommandInfo {
@@ -18,20 +20,35 @@ export interface CommandInfo {
   givesWay?: boolean;
 }
 
-/** How far back in a log the earlier prompts are looked for. */
-const HISTORY_EVENTS = 2000;
+/** The prompts of so many sessions can be recalled. They are looked for among the store's most recent. */
+const RECALLED_SESSIONS = 5;
+const RECENT_SESSIONS = 500;
+
+const FIRST_STEPS = '/ lists commands, @ finds a path, and ! runs a command of your own.';
+
+/** What a closed session had under way must not stay on the screen, where a key could still act on it. */
+const NO_WORK: Partial<ScreenState> = {
+  activity: undefined,
+  running: [],
+  waitingInput: [],
+  question: undefined,
+  endsWithPlan: false,
+  work: undefined,
+};
 
 const includesName = (commands: { name: string }[], name: string) => commands.some((command) => command.name === name);
 
 /** The one session that the terminal shows. There is none while the UI starts, or after it has closed. */
 export class CurrentSession {
+  readonly earlierPrompts: EarlierPrompts;
   readonly #sessions: OpenSessions;
   readonly #display: Display;
   readonly #builtInCommands: CommandInfo[];
-  #shown: { session: LiveSession; follower: SessionFollower } | undefined;
+  #shown: { session: LiveSession; follower: SessionFollower; paths: PathList } | undefined;
   #runningCommands = new AbortController();
 
   constructor(sessions: OpenSessions, display: Display, builtInCommands: CommandInfo[]) {
+    this.earlierPrompts = new EarlierPrompts(sessions);
     this.#sessions = sessions;
     this.#display = display;
     this.#builtInCommands = builtInCommands;
@@ -40,6 +57,27 @@ export class CurrentSession {
   /** The session's id, which is empty while there is no session. */
   get id(): string {
     return this.#shown?.session.id ?? '';
+  }
+
+  /** The session's folder, which is empty while there is no session. */
+  get workspace(): string {
+    return this.#shown?.session.state.summary.cwd ?? '';
+  }
+
+  /** Reads a typed path as one on this machine. It starts from the workspace, unless that is on another machine. */
+  resolvePath(typed: string): string {
+    return localPath(typed, this.#shown?.session.rights.ssh ? '.' : this.workspace);
+  }
+
+  /** Lists the workspace's paths anew, in the background. */
+  refreshPaths(): void {
+    void this.#shown?.paths.refresh();
+  }
+
+  /** Reads the commands anew. If they cannot be read, the last ones stay. */
+  async refreshCommands(): Promise<void> {
+    const commands = await this.commandOptions().catch(() => undefined);
+    if (commands) this.#display.input.trigger.set({ change: { commands } });
   }
 
   /** The signal for a command that starts now. It aborts when the user stops the session or leaves it. */
@@ -53,24 +91,22 @@ export class CurrentSession {
     await this.close();
 
     const follower = new SessionFollower(this.#sessions, this.#display, session.id);
-    this.#shown = { session, follower };
-    const details = ` · session ${session.id} · ${oneLine(session.state.summary.cwd)} · /help`;
-    this.#display.print([[styled('bold', 'Verbatim'), styled('dim', details)]]);
-    await follower.start();
-
-    const { input } = this.#display;
-    const prompts = await this.#readEarlierPrompts(session);
-    const history = [...new Set([...prompts, ...input.getSnapshot().context.history])];
-    input.trigger.set({ change: { history, commands: await this.commandOptions() } });
+    const paths = new PathList(this.#display.input, (signal) => this.#sessions.listFiles(session.id, signal));
+    this.#shown = { session, follower, paths };
+    this.#display.print(greeting(session));
+    await Promise.all([this.#recallEarlierPrompts(), this.refreshCommands(), follower.start()]);
+    this.refreshPaths();
   }
 
   /** Closes the session, and returns its id. A session in which nothing was said is removed, and has no id to return. */
   async close(): Promise<string | undefined> {
     if (!this.#shown) return undefined;
 
-    const { session, follower } = this.#shown;
+    const { session, follower, paths } = this.#shown;
     this.#shown = undefined;
     follower.stop();
+    paths.close();
+    this.#display.screen.trigger.set({ change: NO_WORK });
     this.#abortCommands();
     await this.#sessions.release(session.id);
 
@@ -98,7 +134,7 @@ export class CurrentSession {
   }
 
   /** Lists the built-in commands, and then the plugins'. A built-in one hides its namesake, unless it gives way. */
-  async commandOptions(): Promise<Required<Option>[]> {
+  async commandOptions(): Promise<CommandOption[]> {
     const fromPlugins = (await this.#shown?.session.commands()) ?? [];
     const builtIn = this.#builtInCommands.filter(
       ({ name, givesWay }) => !(givesWay && includesName(fromPlugins, name)),
@@ -109,7 +145,7 @@ export class CurrentSession {
 
     return [...builtIn, ...added].map(({ name, usage = '', description }) => ({
       value: `/${name}`,
-      label: `/${name} ${usage}`,
+      label: `/${name} ${usage}`.trim(),
       hint: description,
     }));
   }
@@ -119,19 +155,19 @@ export class CurrentSession {
     this.#runningCommands = new AbortController();
   }
 
-  /** A resumed session has its own prompts. A new one takes those of the last session in the same folder. */
-  async #readEarlierPrompts(session: LiveSession): Promise<string[]> {
-    const { runtime, feed } = this.#sessions;
-    const roots = (await runtime.sessions()).filter(({ title, parent }) => title && !parent);
-    const { summary } = session.state;
-    const source = roots.find(({ id, cwd }) => (summary.title ? id === session.id : cwd === summary.cwd));
-    if (!source) return [];
+  /** The up key reaches the prompts of this session, and then those of the latest ones in its workspace. */
+  async #recallEarlierPrompts(): Promise<void> {
+    const { input } = this.#display;
+    const sessions = await this.earlierPrompts.sessionsNear(this.id, this.workspace, RECENT_SESSIONS);
+    const here = sessions.filter(({ cwd }) => cwd === this.workspace).slice(0, RECALLED_SESSIONS);
+    const prompts = await Promise.all(here.map((session) => this.earlierPrompts.of(session)));
 
-    const events = await feed.events(source.id, HISTORY_EVENTS).catch((): Event[] => []);
-    return events
-      .filter((event) => event.type === 'inbox/added')
-      .filter((event) => event.source === 'user')
-      .map((event) => ownText(event.data.content))
-      .filter(Boolean);
+    const texts = prompts.flat().map(({ text }) => text);
+    input.trigger.set({ change: { history: [...new Set([...input.getSnapshot().context.history, ...texts])] } });
   }
+}
+
+function greeting({ id, state: { summary } }: LiveSession): Line[] {
+  const heading = [styled('bold', 'Verbatim'), styled('dim', ` · session ${id} · ${oneLine(summary.cwd)} · /help`)];
+  return summary.title ? [heading] : [heading, styled('dim', FIRST_STEPS)];
 }

@@ -2,9 +2,8 @@ import type { McpManager } from '../../../config/servers/manager.js';
 import { styled } from '../../views/layout.js';
 import { serverLines } from '../../views/mcp-servers.js';
 import { oneLine } from '../../views/text.js';
+import { NO_OR_YES } from '../input/forms.js';
 import type { Display } from '../screen/display.js';
-
-const YES_OR_NO = [{ value: 'no' }, { value: 'yes' }];
 
 /** Asks about the MCP servers of other programs that wait for an answer. With Esc, they are asked about next time. */
 export async function askAboutServers(manager: McpManager, display: Display): Promise<void> {
@@ -17,12 +16,12 @@ export async function askAboutServers(manager: McpManager, display: Display): Pr
   display.print([styled('bold', lead), ...serverLines(waiting)]);
 
   const names = waiting.map(({ name }) => name);
-  const options = names.length > 1 ? [...YES_OR_NO, { value: 'choose', hint: 'one by one' }] : YES_OR_NO;
+  const options = names.length > 1 ? [...NO_OR_YES, { value: 'choose', hint: 'one by one' }] : NO_OR_YES;
   const answer = await display.ask({ title: 'Use them in Verbatim too?', options });
   if (answer !== 'choose') return store(manager, names, answer);
 
   for (const name of names) {
-    const ownAnswer = await display.ask({ title: `Use ${oneLine(name)}?`, options: YES_OR_NO });
+    const ownAnswer = await display.ask({ title: `Use ${oneLine(name)}?`, options: NO_OR_YES });
     if (!ownAnswer) return;
     await store(manager, [name], ownAnswer);
   }

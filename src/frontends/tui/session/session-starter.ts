@@ -4,6 +4,7 @@ import type { LiveSession } from '../../../session/live-session.js';
 import type { SessionOptions } from '../../../session/options.js';
 import type { OpenSessions } from '../../open-sessions/open-sessions.js';
 import { styled } from '../../views/layout.js';
+import { NO_OR_YES } from '../input/forms.js';
 import type { Display } from '../screen/display.js';
 import { pickModel, setUpProvider } from './model-setup.js';
 import { askAboutServers } from './server-approval.js';
@@ -53,7 +54,7 @@ export class SessionStarter {
   async #offerNoSandbox(problem: string): Promise<boolean> {
     this.#display.print([styled('yellow', `! ${problem}`)]);
     this.#overrides.sandbox = 'off';
-    const answer = await this.#display.ask({ title: 'Run unconfined?', options: [{ value: 'no' }, { value: 'yes' }] });
+    const answer = await this.#display.ask({ title: 'Run unconfined?', options: NO_OR_YES });
     return answer === 'yes';
   }
 

@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { Option } from 'commander';
 import { VerbatimError } from '../../../../events/errors.js';
@@ -37,7 +38,7 @@ export async function openTerminalUi(flags: TurnFlags, start: TerminalStart): Pr
   const signal = onInterrupt();
   return withOpenSessions(withResets(flags), async (sessions) => {
     const { runTerminal } = await loadTerminalUi();
-    return runTerminal(sessions, { ...start, paint, signal });
+    return runTerminal(sessions, { ...start, workspace: resolve(flags.cwd ?? '.'), paint, signal });
   });
 }
 
