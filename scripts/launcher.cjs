@@ -23,8 +23,10 @@ const ES_MODULE_PREFIXES = ['#vendor/', '@vscode/ripgrep', 'data:', 'file:'];
 const loadedBundles = new Map();
 let tuneHeap;
 
+// The terminal UI keeps the usual heap. In a small one, collecting the garbage of its frames would hold up typing.
+const isTerminalUi = /^(chat$|-)/.test(process.argv[2] ?? 'chat');
 setTimeout(() => {
-  tuneHeap = require('./heap.cjs').tuneHeap;
+  if (!isTerminalUi) tuneHeap = require('./heap.cjs').tuneHeap;
 }, TUNE_AFTER_MS).unref();
 loadBundle(process.argv[2] === 'run' ? 'run.cjs' : 'bundle.cjs');
 

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 
-const SLICE_MS = 4;
+const SLICE_MS = 2;
 
 /**
  * Lets a long computation share the process with a keyboard or a server. Await the returned function between steps:

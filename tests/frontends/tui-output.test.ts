@@ -62,7 +62,7 @@ test("a command's output streams, folds to its end, and one key unfolds it", asy
   expect([colourOf(ui, 'built'), colourOf(ui, 'no such file')]).toEqual(['green', 'red']);
 
   ui.type(CTRL_O);
-  await ui.shows(/ row 1\n {2}row 2\n/);
+  await ui.shows(/\n {2}row 1\n {2}row 2\n/);
   ui.type(CTRL_O);
   await ui.shows(/\n {2}first 1\n/);
   ui.type(CTRL_O);
@@ -169,7 +169,7 @@ test('a 429 is waited out in view, and a 401 ends the turn with its cause', asyn
   ui.type(KEY.escape);
   await ui.shows(/Stopped\./);
 
-  await ui.send('Three', /\n! .*401.*Bad key[^❯]*\n❯/);
+  await ui.send('Three', /\n! .*401.*Bad key[^❯]*\n {2}\/model lets you enter another key[^❯]*\n❯/);
   expect(it.model.received).toHaveLength(4);
   expect(ui.raw()).not.toContain('\x1b[2J');
   await ui.send('Four', /Done\./);
@@ -200,7 +200,7 @@ test('jobs, children and the todo list are in view while they last, and one key 
   ui.type(CTRL_T);
   await ui.shows(/1 of 2 done · Ctrl-T shows the list\n❯/);
   letGo(it);
-  await ui.shows(/Done\./);
+  await ui.shows(/● delegate Look around\.\n {2}Looked\.\n {2}\[agent \w+: completed\]\n.*Done\./s);
   await expect.poll(ui.screen).not.toContain('Ctrl-T');
 });
 

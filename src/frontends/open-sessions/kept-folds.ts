@@ -18,6 +18,11 @@ export class KeptFolds<Fold> {
     return this.#folds.has(session);
   }
 
+  /** Brings a session's fold up to date in the background. If that fails, whoever asks next is told why. */
+  catchUp(session: string): void {
+    this.use(session, () => {}).catch(() => {});
+  }
+
   /** Brings a session's fold up to date. `read` runs under the lock, because the next update changes the fold. */
   use<T>(session: string, read: (fold: Fold) => T): Promise<T> {
     return this.#mutexes.runExclusive(session, async () => {

@@ -3,7 +3,7 @@ import { Subject } from 'rxjs';
 import type { Removal } from '../../archive/remove.js';
 import { choiceOf, type SettingsChange } from '../../config/resolve-settings.js';
 import { type McpManager, ServerManager } from '../../config/servers/manager.js';
-import { findSession, indexedSession, listDescendants } from '../../core/log/catalog.js';
+import { findSession, indexedSession, latestSession, listDescendants } from '../../core/log/catalog.js';
 import { type Attachments, checkInput, fitAttachments } from '../../core/log/input.js';
 import type { LiveOutput } from '../../core/pipeline/live-output.js';
 import type { LiveDelta } from '../../core/turn/step-context.js';
@@ -111,6 +111,11 @@ export class OpenSessions {
   async listDescendants(id: string): Promise<string[]> {
     const descendants = await listDescendants(this.#internals.services.store, id);
     return descendants.map((descendant) => descendant.id);
+  }
+
+  /** Finds the session that `--continue` means in a workspace. */
+  latestId(workspace: string): Promise<string> {
+    return latestSession(this.#internals.services.store, workspace);
   }
 
   /** Masks every key in a text. */

@@ -53,14 +53,17 @@ interface OwnTotals {
   settings: Settings | undefined;
 }
 
+const REST_MS = 1000;
+
 /**
- * Computes the totals of sessions. Those of a long log at rest come from the store's figures. Any other log is folded
- * once, and from then on only what is new.
+ * Computes the totals of sessions. Those of a long log come from the store's figures, or else from its bills. Whatever
+ * is folded is folded once, and from then on only what is new.
  */
 export class Overviews {
   readonly #services: SessionServices;
   readonly #folds = new KeptFolds<CostFold>((session, kept) => this.#advanceFold(session, kept));
   readonly #billFolds = new KeptFolds<BillFold>((session, kept) => this.#advanceBills(session, kept));
+  #restTimer: NodeJS.Timeout | undefined;
 
   constructor(services: SessionServices) {
     this.#services = services;
@@ -104,18 +107,16 @@ export class Overviews {
       ? await this.#readFigures(id)
       : await this.#billFolds.use(id, ({ reader, state }) => foldedTotals(reader, state));
 
-    if (!isBusy && (isOpen || !hasFigures)) void this.#catchUp(id);
+    // The next turn will outdate the figures, and should find the bills folded.
+    if (hasFigures) this.#billFolds.catchUp(id);
+    if (isOpen) this.#foldOnceAtRest(id, isBusy);
     return own;
   }
 
-  /** Between turns both folds catch up unasked, so that the next turn, or a question about the cache, finds them ready. */
-  async #catchUp(session: string): Promise<void> {
-    try {
-      await this.#billFolds.use(session, () => {});
-      await this.#folds.use(session, () => {});
-    } catch {
-      // Whoever asks next is told what is wrong with the log.
-    }
+  /** In a pause between turns the whole fold catches up, so that a question about the cost or the cache finds it ready. */
+  #foldOnceAtRest(session: string, isBusy: boolean): void {
+    clearTimeout(this.#restTimer);
+    if (!isBusy) this.#restTimer = setTimeout(() => this.#folds.catchUp(session), REST_MS).unref();
   }
 
   async #isLong(session: string): Promise<boolean> {

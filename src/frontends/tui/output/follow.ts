@@ -14,8 +14,9 @@ import { TranscriptPrinter } from './printer.js';
 /** How many past events are shown of a session that is resumed. */
 const PAST_EVENTS = 200;
 const KEPT_EVENTS = 5000;
+
 /** After a stream has been drawn, the keyboard has the process to itself for this long. */
-const STREAM_PAUSE_MS = 50;
+const pauseMsAfter = ({ draft }: FeedUpdate) => (draft ? 50 : 100);
 
 const isRunningCall = (item: ChatItem) => item.kind === 'call' && !item.result;
 
@@ -61,6 +62,11 @@ export class SessionFollower {
     }
   }
 
+  /** Resolves once the totals that have been asked for so far are on the screen. */
+  untilTotalsShown(): Promise<void> {
+    return this.#overviewMutex.waitForUnlock();
+  }
+
   stop(): void {
     this.#stopped.abort();
   }
@@ -72,7 +78,7 @@ export class SessionFollower {
         if (signal.aborted) return;
         await this.#show(update);
         if (endsLongTurn(this.#live.getSnapshot().context.events, update.events)) this.#display.ringBell();
-        if (isOnlyStreaming(update)) await setTimeout(STREAM_PAUSE_MS);
+        if (isOnlyStreaming(update)) await setTimeout(pauseMsAfter(update));
       }
     } catch (error) {
       this.#printer.printError(messageOf(error));

@@ -1,4 +1,5 @@
 import { counted, partsText } from '../../../events/texts.js';
+import { shortTitle } from '../../views/call-titles.js';
 import type { CallItem, InputItem, ShellItem } from '../../views/chat.js';
 import { type Line, styled } from '../../views/layout.js';
 import type { Outputs } from '../../views/live.js';
@@ -6,15 +7,14 @@ import { oneLine } from '../../views/text.js';
 import { describeWork, todoLine, type Work } from '../../views/work.js';
 import { expandTabs, MARGIN, splitIntoRows } from '../screen/rows.js';
 import type { Paint, ScreenState } from '../screen/screen-state.js';
-import { shortTitle } from './call-titles.js';
 import { lastLines, outputLines } from './command-output.js';
 import { markdownLines } from './markdown.js';
 import { indent } from './transcript.js';
 
 const MAX_RUNNING = 4;
-const MAX_OUTPUT_ROWS = 8;
+const MAX_OUTPUT_ROWS = 6;
 /** Only this much of a running command's output is laid out. */
-const MAX_OUTPUT_LENGTH = 4000;
+const MAX_OUTPUT_LENGTH = 2000;
 const MAX_QUEUED = 2;
 const MIN_QUEUED_WIDTH = 30;
 const MAX_WIDTH = 200;

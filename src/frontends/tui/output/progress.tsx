@@ -1,7 +1,7 @@
 import { Box, Text } from 'ink';
 import { memo, useEffect, useState } from 'react';
 import { answerChoices } from '../../views/answers.js';
-import type { Activity, PendingQuestion } from '../../views/live.js';
+import type { PendingQuestion } from '../../views/live.js';
 import { awaitsPlanApproval, type Paint, type ScreenState } from '../screen/screen-state.js';
 import { inFlightRows, workRows } from './progress-rows.js';
 
@@ -18,13 +18,16 @@ interface ProgressProps {
 export const Progress = memo(function Progress({ state, maxRows, paint }: ProgressProps) {
   const { question, activity } = state;
   if (question) return <AnswerHint question={question} />;
+  if (state.isOpening) return <ActivityLine label="Opening the session" hint="you can type already" />;
 
   // The list of work leaves a third of the rows to what streams.
   const work = workRows(state, Math.floor((maxRows * 2) / 3), paint);
   return (
     <Box flexDirection="column">
       <Rows rows={inFlightRows(state, maxRows - work.length, paint)} />
-      {activity && <ActivityLine activity={activity} startedAt={state.turnStartedAt} />}
+      {activity && (
+        <ActivityLine label={activity.label} hint="Esc stops · type to steer" startedAt={state.turnStartedAt} />
+      )}
       {awaitsPlanApproval(state) && (
         <Text color="yellow" wrap="truncate">
           Ctrl-Y approves the plan and goes on. Or type what to change.
@@ -61,12 +64,12 @@ function Rows({ rows }: { rows: string[] }) {
   );
 }
 
-function ActivityLine({ activity, startedAt }: { activity: Activity; startedAt?: number }) {
+function ActivityLine({ label, hint, startedAt }: { label: string; hint: string; startedAt?: number }) {
   const frame = useFrameCount();
-  const notes = [startedAt && describeElapsed(Date.now() - startedAt), 'Esc stops', 'type to steer'];
+  const notes = [startedAt && describeElapsed(Date.now() - startedAt), hint];
   return (
     <Text wrap="truncate">
-      <Text color="cyan">{SPINNER_FRAMES[frame % SPINNER_FRAMES.length]}</Text> {activity.label}{' '}
+      <Text color="cyan">{SPINNER_FRAMES[frame % SPINNER_FRAMES.length]}</Text> {label}{' '}
       <Text dimColor>· {notes.filter(Boolean).join(' · ')}</Text>
     </Text>
   );

@@ -1,6 +1,8 @@
 import { partsText } from '../../../events/texts.js';
 import { describeSaving } from '../../views/answers.js';
 import type { CallDiff } from '../../views/call-diff.js';
+import { outputOf, reportsOf } from '../../views/call-texts.js';
+import { shortTitle } from '../../views/call-titles.js';
 import {
   type CallItem,
   type ChangesItem,
@@ -15,7 +17,6 @@ import { type Line, type Span, type Style, styled } from '../../views/layout.js'
 import type { PendingQuestion } from '../../views/live.js';
 import { oneLine } from '../../views/text.js';
 import { parseTodoNote, todoLine } from '../../views/work.js';
-import { shortTitle } from './call-titles.js';
 import { outputLines } from './command-output.js';
 import { editLines } from './diffs.js';
 import type { Folder } from './folding.js';
@@ -105,11 +106,12 @@ function reasoningLines(text: string, folder: Folder): Line[] {
   return splitLines(text).map((line) => styled('dim', clip(line)));
 }
 
-function noticeLines({ kind, text }: NoticeItem): Line[] {
+function noticeLines({ kind, text, code }: NoticeItem): Line[] {
   const lines = splitLines(text);
   const todo = parseTodoNote(text);
   if (todo.length === lines.length) return todo.map(todoLine);
 
+  if (code === 'auth') lines.push('/model lets you enter another key, or choose another provider.');
   const mark = kind === 'notice' ? ' ' : '!';
   return lines.map((line, index) => styled(NOTICE_STYLES[kind], `${index === 0 ? mark : ' '} ${line}`));
 }
@@ -145,9 +147,18 @@ function resultLines(item: CallItem, folder: Folder, details: CallDetails): Line
   const diff = isOk ? editLines(call, details.diffs) : undefined;
   if (diff) return folder.keepStart(diff, MAX_LINES.diff);
 
-  const text = details.output ?? partsText(result?.data.content ?? []);
+  const text = details.output ?? resultText(item);
   const output = outputLines(text, isOk || wasStopped(item) ? 'dim' : 'red', folder.widthFor(text, MAX_WIDTH.output));
   return folder.keepEnd(output, MAX_LINES.output, `Ctrl-O or /output ${result?.seq}`);
+}
+
+/** The frame around an agent's report, and the word before a failure, are for the model alone. */
+function resultText(item: CallItem): string {
+  const reports = reportsOf(item).map(
+    ({ session, status, text }) => `${text}\n[agent ${session}: ${status ?? 'message'}]`,
+  );
+  if (reports.length > 0) return reports.join('\n');
+  return item.result?.data.outcome === 'ok' ? partsText(item.result.data.content) : outputOf(item);
 }
 
 const splitLines = (text: string) => text.trimEnd().split(/\r?\n/);

@@ -17,6 +17,8 @@ export interface Size {
 /** What the screen shows of the session below the transcript. */
 export interface ScreenState {
   size: Size;
+  /** Whether the session is shown, and not open yet. */
+  isOpening?: boolean;
   activity?: Activity;
   /** How many characters of the streaming reply are in the transcript already. */
   printedDraftLength?: number;

@@ -1,6 +1,6 @@
-import type { Call } from '../../../events/content.js';
-import { parseObject } from '../../../events/json.js';
-import { callTitle } from '../../../events/texts.js';
+import type { Call } from '../../events/content.js';
+import { parseObject } from '../../events/json.js';
+import { callTitle } from '../../events/texts.js';
 
 /** Names a call by what it is about. A todo list is shown below its call, so its items are left out here. */
 export function shortTitle(call: Call): string {
