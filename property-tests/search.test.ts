@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { searchSessions } from '../src/archive/search-sessions.js';
+import { explainText } from '../src/archive/why/why.js';
 import { listSessions } from '../src/core/log/catalog.js';
 import { LogWriter } from '../src/core/log/log-writer.js';
 import { SYSTEM_AMBIENT } from '../src/core/log/system-ambient.js';
@@ -100,7 +101,7 @@ async function writeSessions(store, sessions, prefix) {
   return ids;
 }
 
-test.for(STORES)('in %s, a search finds what folding every log finds', { timeout: HOUR }, async (kind, test) => {
+test.for(STORES)('in %s, a search and why find what folding every log finds', { timeout: HOUR }, async (kind, test) => {
   const store = await openStore(await (await placesFor(kind, test))(scratch()));
   test.onTestFinished(() => store.close());
   const archive = createArchive(() => store);
@@ -116,11 +117,18 @@ test.for(STORES)('in %s, a search finds what folding every log finds', { timeout
     if (removesFirst) await archive.rm(ids[0]);
 
     const listed = (await listSessions(store)).filter(({ id }) => ids.includes(id));
+    const listings = (await store.list()).filter(({ id }) => ids.includes(id));
+    const why = (source, query) => {
+      const { readMatching } = source;
+      const narrowed = { ...plainStore, readMatching: readMatching?.bind(store), list: async () => listings };
+      return explainText({ store: narrowed, logs: plainStore }, undefined, query, { ignoreCase: cases % 2 === 0 });
+    };
     const queries = [...picks.map((each) => toQuery(texts, each)), '1000', 'null', 'foobar', 'ask'];
     for (const query of queries.filter((each) => each.trim())) {
       const expected = await searchSessions(plainStore, listed, query);
       expect(await searchSessions(store, listed, query), JSON.stringify(query)).toEqual(expected);
       matches += expected.length;
+      expect(await why(store, query), JSON.stringify(query)).toEqual(await why(plainStore, query));
     }
   }
 

@@ -20,6 +20,9 @@ const CARRIED = {
   'node-diff3': './node_modules/node-diff3/dist/js/diff3.mjs',
 };
 
+/** Only this build of it can be tree-shaken. */
+const TREE_SHAKEN = { rxjs: './node_modules/rxjs/dist/esm/index.js' };
+
 /** The command loads these from node_modules: native code, and what few runs need. */
 const INSTALLED = [
   'sqlite3',
@@ -108,6 +111,17 @@ const htmlThread: BuildOptions = {
   minify: true,
 };
 
+/** This thread carries its libraries along too. Loading them file by file would take half a second. */
+const importThread: BuildOptions = {
+  ...forNode,
+  entryPoints: { 'import-worker': 'src/foreign/importers/thread/worker.ts' },
+  outdir: 'dist',
+  format: 'esm',
+  minify: true,
+  alias: TREE_SHAKEN,
+  external: [...INSTALLED, CACHED.prices],
+};
+
 /** Each of these programs carries one cloud's own library for credentials. Installed, they would be far larger. */
 const credentialPrograms: BuildOptions = {
   ...forNode,
@@ -134,8 +148,7 @@ const command: BuildOptions = {
   alias: {
     ...aliases(VENDORED, '#vendor'),
     ...aliases(CACHED, '#cached'),
-    // Only this build of it can be tree-shaken.
-    rxjs: './node_modules/rxjs/dist/esm/index.js',
+    ...TREE_SHAKEN,
   },
   external: ['#vendor/*', '#cached/*', ...INSTALLED],
 };
@@ -179,6 +192,7 @@ const bundles = [
   vendoredPackages,
   workerThreads,
   htmlThread,
+  importThread,
   credentialPrograms,
   command,
   cachedPackages,

@@ -6,8 +6,9 @@
 const { setFlagsFromString } = require('node:v8');
 const { runInNewContext } = require('node:vm');
 
-const TUNED = '--semi-space-growth-factor=1 --heap-growing-percent=50 --expose-gc';
-const USUAL = '--semi-space-growth-factor=2 --heap-growing-percent=0 --no-expose-gc';
+// A thread that starts later keeps the young space that it starts with, and the usual 1 MiB would slow it.
+const TUNED = '--min-semi-space-size=8 --semi-space-growth-factor=1 --heap-growing-percent=50 --expose-gc';
+const USUAL = '--min-semi-space-size=0 --semi-space-growth-factor=2 --heap-growing-percent=0 --no-expose-gc';
 const tuneHeap = (isOn) => setFlagsFromString(isOn ? TUNED : USUAL);
 
 // A later V8 may lack the flags, and would complain.

@@ -3,11 +3,8 @@ import type { RecordCondition } from '../seams/store.js';
 // A search looks in an event's texts, and a store sees only the JSON that holds them. The conditions here let every
 // record through that can match, and few others. A property test holds them to the search of every event.
 
-/** Headers and context are not searched, since most sessions have the same. */
-export const UNSEARCHED_TYPES = ['request/header', 'context/added'];
-
-/** The blocks of a reply are searched one by one, where the parts of any other message are joined. */
-const REPLY_TYPES = ['assistant/message', 'assistant/recalled'];
+/** The blocks of a reply and the items of a header are searched one by one, where the parts of a message are joined. */
+const UNJOINED_TYPES = ['assistant/message', 'assistant/recalled', 'request/header'];
 
 /** Characters that JSON writes as they are, and that do not stand between a call's arguments. */
 const PLAIN_RUN = /[\w.-]+/g;
@@ -23,14 +20,13 @@ const MAX_PATTERN_LENGTH = 40;
 const MIN_USEFUL_LENGTH = 3;
 
 /** Gives conditions of which a record must meet one for its event to hold a text. */
-export function conditionsFor(query: string): RecordCondition[] {
-  const exceptTypes = UNSEARCHED_TYPES;
+export function conditionsFor(query: string, exceptTypes: string[] = []): RecordCondition[] {
   return [
     ...directConditions(query.normalize()).map((condition) => ({ ...condition, exceptTypes })),
     // An escape can stand for any character, or begin a terminal colour in the middle of a word.
     { pattern: '\\u', exceptTypes },
     // A word can begin in one part of a message and end in the next.
-    { pattern: '},{"', exceptTypes: [...UNSEARCHED_TYPES, ...REPLY_TYPES] },
+    { pattern: '},{"', exceptTypes: [...exceptTypes, ...UNJOINED_TYPES] },
   ];
 }
 

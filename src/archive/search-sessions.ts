@@ -1,25 +1,20 @@
 import { foldLog } from '../core/log/read-log.js';
 import { hasErrorCode } from '../events/errors.js';
-import { tryParse } from '../events/json.js';
-import type { EventRecord } from '../events/record.js';
 import { type Finder, searchTerms } from '../events/text-search.js';
 import { type Event, searchableTexts } from '../events/vocabulary.js';
-import { shapeViolation } from '../invariants/shape.js';
 import type { Match } from '../projections/questions/provenance.js';
-import type { ForkPoint, LogSource, Store } from '../seams/store.js';
+import type { LogSource, Store } from '../seams/store.js';
 import { checkedFinder } from './search.js';
-import { conditionsFor, UNSEARCHED_TYPES } from './search-filter.js';
+import { candidateReader, parseIfSound, type ReadCandidates, type Stretch } from './search-candidates.js';
+import { conditionsFor } from './search-filter.js';
 
 /** Where a session's conversation first holds a text. */
 export type FirstMatch = Pick<Match, 'seq' | 'excerpt'>;
 
 type SearchedStore = LogSource & Pick<Store, 'readMatching'>;
 
-/** Reads the next of a session's own records that may hold the text. */
-type ReadCandidates = (session: string, after: number) => Promise<EventRecord[]>;
-
-/** A search ends at its first match, so it asks for few records at a time. */
-const PAGE_SIZE = 16;
+/** Headers and context are not searched, since most sessions have the same. */
+const UNSEARCHED_TYPES = ['request/header', 'context/added'];
 /** Each word takes a search of its own. A text with more was pasted, and is looked for as it is. */
 const MAX_TERMS = 12;
 
@@ -52,11 +47,8 @@ export async function searchSessions<Session extends SearchedSession>(
 /** A store that cannot pick out records has the whole log folded. */
 function textSearcher(store: SearchedStore, text: string): Searcher {
   const find = checkedFinder(text, true);
-  const readMatching = store.readMatching?.bind(store);
-  if (!readMatching) return ({ id }) => searchByFolding(store, id, find);
-
-  const conditions = conditionsFor(text);
-  const read: ReadCandidates = (session, after) => readMatching(session, after, PAGE_SIZE, conditions);
+  const read = candidateReader(store, conditionsFor(text, UNSEARCHED_TYPES));
+  if (!read) return ({ id }) => searchByFolding(store, id, find);
   return async (session) => searchCandidates(read, await listStretches(store, session), find);
 }
 
@@ -79,9 +71,6 @@ function wordsSearcher(store: SearchedStore, text: string): Searcher {
   };
 }
 
-/** A session's own events, up to and including `seq`. */
-type Stretch = Pick<ForkPoint, 'session' | 'seq'>;
-
 /** Lists the stretches that make up a log, oldest first. Only a fork has more than its own. */
 async function listStretches(store: LogSource, { id, origin }: SearchedSession) {
   const stretches: Stretch[] = [{ session: id, seq: Infinity }];
@@ -102,31 +91,12 @@ async function readOrigin(store: LogSource, session: string): Promise<Stretch | 
 
 async function searchCandidates(read: ReadCandidates, stretches: Stretch[], find: Finder) {
   for (const stretch of stretches) {
-    for await (const record of candidatesIn(read, stretch)) {
-      const event = parseIfSound(record);
-      const match = event && matchIn(event, find);
+    for await (const event of read(stretch)) {
+      const match = matchIn(event, find);
       if (match) return match;
     }
   }
   return undefined;
-}
-
-async function* candidatesIn(read: ReadCandidates, { session, seq }: Stretch): AsyncGenerator<EventRecord> {
-  let after = 0;
-  while (after < seq) {
-    const page = await read(session, after);
-    yield* page.filter((record) => record.seq <= seq);
-
-    const last = page.at(-1);
-    if (!last || page.length < PAGE_SIZE) return;
-    after = last.seq;
-  }
-}
-
-/** A damaged event is passed over. */
-function parseIfSound({ session, seq, time, type, source, data }: EventRecord): Event | undefined {
-  const event = { session, seq, time, type, source, data: tryParse(data) } as Event;
-  return event.data === undefined || shapeViolation(event) ? undefined : event;
 }
 
 /** A damaged log is searched as far as it can be read. */

@@ -3,11 +3,19 @@ import type { BlobRef } from '../events/content.js';
 import { VerbatimError } from '../events/errors.js';
 import { parseObject } from '../events/json.js';
 import { createFinder, type Finder } from '../events/text-search.js';
-import type { Event } from '../events/vocabulary.js';
+import { type Event, searchableTexts, vocabulary } from '../events/vocabulary.js';
 import { type BlobText, type Match, ProvenanceReader } from '../projections/questions/provenance.js';
-import type { LogSource } from '../seams/store.js';
+import type { LogSource, RecordCondition, Store } from '../seams/store.js';
+import { candidateReader } from './search-candidates.js';
+import { conditionsFor } from './search-filter.js';
 
 const MAX_SEARCH_CHARACTERS = 10_000;
+
+/** Lets through the events for which `readBlobTexts` gives any text. */
+const MAY_HAVE_BLOB_TEXTS: RecordCondition = {
+  pattern: '"sha256"',
+  exceptTypes: Object.keys(vocabulary).filter((type) => type !== 'request/failed' && type !== 'tool/result'),
+};
 
 /** Finds each place that holds a text, for `why`. The first session is the one asked about, and the rest descend from it. */
 export async function traceText(
@@ -30,6 +38,28 @@ export async function traceText(
     matchesBySession.push(reader.matches.filter((match) => !isDescendant || match.session === session));
   }
   return matchesBySession.flat();
+}
+
+/**
+ * Makes a quick test of whether a session's own events hold a text, which spares folding the logs that do not. With a
+ * store that cannot pick out records, every session passes.
+ */
+export function sessionSieve(
+  store: LogSource & Pick<Store, 'readMatching'>,
+  text: string,
+  ignoreCase?: boolean,
+): (session: string) => Promise<boolean> {
+  const find = checkedFinder(text, ignoreCase);
+  const read = candidateReader(store, [...conditionsFor(text), MAY_HAVE_BLOB_TEXTS]);
+  if (!read) return async () => true;
+
+  return async (session) => {
+    for await (const event of read({ session, seq: Infinity })) {
+      const texts = [...searchableTexts(event), ...(await readBlobTexts(store, session, event))];
+      if (texts.some((each) => find(each.text))) return true;
+    }
+    return false;
+  };
 }
 
 /** Makes a finder for a text that the user has given. */

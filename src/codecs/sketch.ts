@@ -13,11 +13,14 @@ export interface SketchItem extends Tag {
   value: unknown;
 }
 
+/** The codec that the headers of an imported session name. */
+export const IMPORTED_CODEC = 'imported';
+
 const TRAITS = new Map<string, Traits>([
   ['tapped-messages', { sendsReasoning: true, cachesToolsFirst: true }],
   ['tapped-responses', { sendsReasoning: true, cachesToolsFirst: true }],
   ['tapped-chat', { sendsReasoning: false, cachesToolsFirst: false }],
-  ['imported', { sendsReasoning: true, cachesToolsFirst: false }],
+  [IMPORTED_CODEC, { sendsReasoning: true, cachesToolsFirst: false }],
 ]);
 
 /**

@@ -2,7 +2,7 @@ import type { Plan } from './codec.js';
 import { type Entry, entryImages, type Tag } from './entry.js';
 import { type Segment, taggedJson } from './frozen/segments.js';
 import { countSettled, extendsPlan } from './plan.js';
-import { type SketchItem, sketchItems } from './sketch.js';
+import { IMPORTED_CODEC, type SketchItem, sketchItems } from './sketch.js';
 import { weighContent, weighText } from './weights.js';
 
 /** A piece of a request as a provider's cache sees it: without cache markers, and without fields that are not prompt. */
@@ -54,8 +54,9 @@ class SketchUnit implements Unit {
   readonly part = 'history';
   readonly seq: number;
   readonly source: Tag['source'];
-  readonly #value: unknown;
+  #value: unknown;
   #text: string | undefined;
+  #weight: number | undefined;
 
   constructor({ seq, source, value }: SketchItem) {
     this.seq = seq;
@@ -69,8 +70,33 @@ class SketchUnit implements Unit {
   }
 
   get weight(): number {
-    return weighText(this.text);
+    this.#weight ??= weighText(this.text);
+    return this.#weight;
   }
+
+  /** Frees the text. The unit keeps its weight, and from now on is equal only to itself. */
+  forgetText(): void {
+    this.#weight ??= weighText(this.text);
+    this.#value = undefined;
+    this.#text = `event ${this.seq}`;
+  }
+}
+
+/** The units of imported entries. The key is the tag, which stays the same when an entry is copied. */
+const importedUnits = new WeakMap<Tag, SketchUnit[]>();
+
+function sketchUnits(codec: string, entry: Entry): SketchUnit[] {
+  const create = () => sketchItems(codec, entry).map((item) => new SketchUnit(item));
+  if (codec !== IMPORTED_CODEC) return create();
+
+  const units = importedUnits.get(entry.tag) ?? create();
+  importedUnits.set(entry.tag, units);
+  return units;
+}
+
+/** Frees the texts in an imported entry's units. Later requests get the same units, even if the entry is emptied. */
+export function forgetUnitTexts(entry: Entry): void {
+  for (const unit of sketchUnits(IMPORTED_CODEC, entry)) unit.forgetText();
 }
 
 /** A list of units that only grows. Requests that grew from one another share it. */
@@ -144,8 +170,7 @@ export class UnitReader {
 function unitsBetween(plan: Plan, from: number, to: number): Unit[] {
   const { codec } = plan;
   const entries = plan.entries.slice(from, to);
-  if (codec.isSketch)
-    return entries.flatMap((entry) => sketchItems(codec.id, entry)).map((item) => new SketchUnit(item));
+  if (codec.isSketch) return entries.flatMap((entry) => sketchUnits(codec.id, entry));
   return entries.flatMap((entry, offset) => entryUnits(plan, entry, from + offset));
 }
 

@@ -2,7 +2,7 @@ import { type OpenUserPlugins, withUserPlugins } from '../config/composition/use
 import { findProjection, readProjection } from '../core/log/plugin-projections.js';
 import { VerbatimError } from '../events/errors.js';
 import { type Imported, type ImportOptions, importHomes, importPath } from '../foreign/importers/import-path.js';
-import type { ImportServices } from '../foreign/importers/transcribe.js';
+import type { ImportServices } from '../foreign/importers/import-services.js';
 import type { Environment } from '../platform/home.js';
 import { importers } from '../seams/importer.js';
 import { type Projection, projections } from '../seams/projection.js';

@@ -26,7 +26,7 @@ import { VerbatimError } from '../events/errors.js';
 import type { Prices } from '../events/usage.js';
 import { type Event, qualifiedModel } from '../events/vocabulary.js';
 import type { Imported, ImportOptions } from '../foreign/importers/import-path.js';
-import { RememberingPriceList } from '../foreign/importers/remembering-price-list.js';
+import { createImportServices } from '../foreign/importers/import-services.js';
 import { collectSecrets } from '../foreign/secrets.js';
 import { type Environment, recordingFolders, resolveHome } from '../platform/home.js';
 import type { Secrets } from '../platform/secrets.js';
@@ -149,8 +149,7 @@ export function createArchive(store: () => Store, context: ArchiveContext = {}):
     rm: async (session, { purge = false } = {}) => removeWithCopies(store(), env, session, purge),
     export: async (session, options = {}) => exportAs(store(), await find(session), options),
     async import(path, options = {}) {
-      const priceList = new RememberingPriceList(env);
-      const services = { store: store(), ambient, prices, priceList, secrets: collectSecrets(env) };
+      const services = createImportServices({ store: store(), ambient }, { env, models: defaults.models });
       return importWithPlugins(openPlugins, services, path === undefined ? { env: env ?? {} } : { path }, options);
     },
   };

@@ -5,6 +5,7 @@ import { hasErrorCode } from '../../events/errors.js';
 import { CostReader } from '../../projections/questions/cost.js';
 import type { SessionFigures } from '../../projections/selectors/request-figures.js';
 import type { State } from '../../projections/session/state.js';
+import { HistoryLimit } from './history-limit.js';
 
 /** A session's figures, fresh from its log. */
 export interface FoldedFigures {
@@ -16,8 +17,14 @@ export interface FoldedFigures {
 /** Folds a log into its figures. A damaged log counts as far as it can be read. */
 export async function foldFigures(logs: ReadableLogs, session: string): Promise<FoldedFigures> {
   const reader = new CostReader(session);
+  const limit = new HistoryLimit();
   try {
-    const folded = await foldLog(logs, session, { visit: (event, state) => reader.visit(event, state) });
+    const folded = await foldLog(logs, session, {
+      visit(event, state, record) {
+        reader.visit(event, state);
+        if (event.session === session && state.summary.foreign) limit.add(state, record.data.length);
+      },
+    });
     return figuresOfFold(reader, folded);
   } catch (error) {
     if (!hasErrorCode(error, 'damaged_log')) throw error;

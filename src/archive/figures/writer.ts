@@ -11,7 +11,7 @@ import { readTotals } from './stored-figures.js';
 export const FIGURES_VERSION = 3;
 
 /** Each transaction rewrites much of the index of keys, so they are few. None may hold up a running session for long. */
-const REQUESTS_PER_SAVE = 5000;
+const CHARACTERS_PER_SAVE = 2 * 2 ** 20;
 
 const PRINT_HASH_LENGTH = 20;
 
@@ -19,8 +19,8 @@ const PRINT_HASH_LENGTH = 20;
 export class FigureWriter {
   readonly #table: FigureTable | undefined;
   #entries: FigureEntry[] = [];
-  #requestCount = 0;
-  #hasSaved = false;
+  #characters = 0;
+  readonly #savedSessions: string[] = [];
 
   constructor({ figures }: Pick<Store, 'figures'>) {
     this.#table = figures;
@@ -28,12 +28,16 @@ export class FigureWriter {
 
   /** `hash` is that of the last event that went into the figures. */
   async add(figures: SessionFigures, hash: string): Promise<void> {
+    if (this.#table) await this.addEntry(toFigureEntry(figures, hash));
+  }
+
+  async addEntry(entry: FigureEntry): Promise<void> {
     if (!this.#table) return;
 
-    const otherEntries = this.#entries.filter(({ session }) => session !== figures.session);
-    this.#entries = [...otherEntries, toEntry(figures, hash)];
-    this.#requestCount += figures.requests.length + 1;
-    if (this.#requestCount >= REQUESTS_PER_SAVE) await this.flush();
+    const otherEntries = this.#entries.filter(({ session }) => session !== entry.session);
+    this.#entries = [...otherEntries, entry];
+    this.#characters += entry.requests.length + entry.totals.length;
+    if (this.#characters >= CHARACTERS_PER_SAVE) await this.flush();
   }
 
   /** Saves all that has been added. */
@@ -42,19 +46,23 @@ export class FigureWriter {
     if (entries.length === 0) return;
     // More may be added while these are saved.
     this.#entries = [];
-    this.#requestCount = 0;
+    this.#characters = 0;
     await this.#table?.save(FIGURES_VERSION, entries);
-    this.#hasSaved = true;
+    for (const { session } of entries) this.#savedSessions.push(session);
   }
 
   /** Saves what is left, and counts the totals that have become void, so that the next question need not. */
   async finish(): Promise<void> {
     await this.flush();
-    if (this.#table && this.#hasSaved) await readTotals(this.#table, {});
+    if (!this.#table || this.#savedSessions.length === 0) return;
+
+    const rivals = await this.#table.rivals(this.#savedSessions);
+    if (rivals.length > 0) await readTotals(this.#table, { sessions: rivals });
   }
 }
 
-function toEntry(figures: SessionFigures, hash: string): FigureEntry {
+/** Puts figures in the form that the table keeps. */
+export function toFigureEntry(figures: SessionFigures, hash: string): FigureEntry {
   const { session, requests } = figures;
   const times = requests.map(({ time }) => time);
   return {

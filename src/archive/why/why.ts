@@ -5,7 +5,7 @@ import type { Match } from '../../projections/questions/provenance.js';
 import { type UnseenFile, wasShown } from '../../projections/questions/unseen.js';
 import type { LogSource, Store } from '../../seams/store.js';
 import { findRequestNumber, type RequestNumber } from '../request-number.js';
-import { checkedFinder, traceText } from '../search.js';
+import { sessionSieve, traceText } from '../search.js';
 import { findUnseenFiles } from './unseen-files.js';
 
 export interface WhyOptions {
@@ -68,13 +68,19 @@ async function withoutDescendants(store: Store, session: string, matches: Match[
 
 /** The newest session comes first. What a fork inherits is listed under its origin, and a damaged log is passed over. */
 async function traceInStore(store: Store, logs: LogSource, text: string, ignoreCase?: boolean): Promise<Match[]> {
-  checkedFinder(text);
+  const holdsText = sessionSieve(store, text, ignoreCase);
   const sessions = (await indexedSessions(store)).filter(({ isExperiment }) => !isExperiment);
   const listed = new Set(sessions.map(({ id }) => id));
 
+  async function trace(id: string, origin: string | null): Promise<Match[]> {
+    // A fork may inherit the text from a session that has been removed.
+    const isCandidate = origin !== null || (await holdsText(id));
+    return isCandidate ? traceText(logs, [id], text, ignoreCase) : [];
+  }
+
   const found: Match[][] = [];
-  for (const { id } of sessions) {
-    const matches = await traceText(logs, [id], text, ignoreCase).catch(passOverDamage);
+  for (const { id, origin } of sessions) {
+    const matches = await trace(id, origin).catch(passOverDamage);
     found.push(matches.filter(({ session }) => session === id || !listed.has(session)));
   }
   return found.flat();

@@ -20,30 +20,31 @@ const DEFAULT_RULES: CacheRules = { hitEndsAt: 'token', minimumTokens: 0, slots:
 export const SHORT_LIFETIME_MINUTES = 5;
 export const HOUR_LIFETIME_MINUTES = 60;
 
-const CLAUDE_RULES: Partial<CacheRules> = {
+const CLAUDE_RULES: CacheRules = {
+  ...DEFAULT_RULES,
   hitEndsAt: 'breakpoint',
   minimumTokens: 1024,
   lifetimeMinutes: SHORT_LIFETIME_MINUTES,
 };
 
-const PROVIDER_RULES = new Map<string, Partial<CacheRules>>([
+const PROVIDER_RULES = new Map<string, CacheRules>([
   ['anthropic', CLAUDE_RULES],
   ['bedrock', CLAUDE_RULES],
   ['vertex-anthropic', CLAUDE_RULES],
-  ['minimax', { hitEndsAt: 'breakpoint', minimumTokens: 512, lifetimeMinutes: 5 }],
-  ['openai', { minimumTokens: 1024, lifetimeMinutes: 30 }],
-  ['azure', { minimumTokens: 1024 }],
-  ['gemini', { minimumTokens: 4096 }],
-  ['vertex', { minimumTokens: 4096 }],
-  ['deepseek', { hitEndsAt: 'request' }],
-  ['ollama', { slots: 1 }],
-  ['llamacpp', { slots: 1 }],
-  ['lmstudio', { slots: 1 }],
+  ['minimax', { ...DEFAULT_RULES, hitEndsAt: 'breakpoint', minimumTokens: 512, lifetimeMinutes: 5 }],
+  ['openai', { ...DEFAULT_RULES, minimumTokens: 1024, lifetimeMinutes: 30 }],
+  ['azure', { ...DEFAULT_RULES, minimumTokens: 1024 }],
+  ['gemini', { ...DEFAULT_RULES, minimumTokens: 4096 }],
+  ['vertex', { ...DEFAULT_RULES, minimumTokens: 4096 }],
+  ['deepseek', { ...DEFAULT_RULES, hitEndsAt: 'request' }],
+  ['ollama', { ...DEFAULT_RULES, slots: 1 }],
+  ['llamacpp', { ...DEFAULT_RULES, slots: 1 }],
+  ['lmstudio', { ...DEFAULT_RULES, slots: 1 }],
 ]);
 
 /** The rules by which its provider keeps a prompt. */
 export function cacheRules({ header, isKeptForHour }: PromptTiming): CacheRules {
-  const rules = { ...DEFAULT_RULES, ...PROVIDER_RULES.get(header.route.provider) };
+  const rules = PROVIDER_RULES.get(header.route.provider) ?? DEFAULT_RULES;
   return isKeptForHour ? { ...rules, lifetimeMinutes: HOUR_LIFETIME_MINUTES } : rules;
 }
 
@@ -112,7 +113,8 @@ export class CacheModel {
   }
 
   #cachedOnSameRoute({ header }: Prompt): CachedPrompt[] {
-    return this.#cached.filter((cached) => routeKey(cached.header.route) === routeKey(header.route));
+    const isSameRoute = (other: Header) => other === header || routeKey(other.route) === routeKey(header.route);
+    return this.#cached.filter((cached) => isSameRoute(cached.header));
   }
 }
 

@@ -1,7 +1,6 @@
-import { open } from 'node:fs/promises';
+import { closeSync, openSync, readSync } from 'node:fs';
 import type { ForeignFile, ForeignSession, Importer } from '../../seams/importer.js';
 import { FirstRecords } from './first-records.js';
-import { hasHomes } from './homes.js';
 import { hasLinesName, type LogFile, type OnPassedOver } from './log-files.js';
 
 const HEAD_BYTES = 4096;
@@ -11,23 +10,20 @@ const STARTS_LIKE_JSON_LINES = /^(\s*\{|\(\ufffd\/)/;
 
 /** A session that an importer has found. */
 export interface FoundSession {
-  /** The name of the importer. */
-  program: string;
+  importer: Importer;
   file: LogFile;
-  /** Whether the importer promises that the session holds nothing new while its file stays the same. */
-  followsFile: boolean;
   sessionsInFile: number;
   session: ForeignSession;
 }
 
 /** Reads the start of a file as text. */
-export async function readHead(path: string): Promise<string> {
-  const file = await open(path);
+export function readHead(path: string): string {
+  const file = openSync(path, 'r');
   try {
-    const { buffer, bytesRead } = await file.read(Buffer.alloc(HEAD_BYTES));
-    return new TextDecoder().decode(buffer.subarray(0, bytesRead));
+    const buffer = Buffer.alloc(HEAD_BYTES);
+    return new TextDecoder().decode(buffer.subarray(0, readSync(file, buffer)));
   } finally {
-    await file.close();
+    closeSync(file);
   }
 }
 
@@ -38,7 +34,7 @@ export async function findSessionsInFile(
   onPassedOver: OnPassedOver,
 ): Promise<FoundSession[]> {
   const { path, bytes } = logFile;
-  const head = await readHead(path);
+  const head = readHead(path);
   const firstRecords = new FirstRecords(path);
   const file: ForeignFile = {
     path,
@@ -54,8 +50,7 @@ export async function findSessionsInFile(
     for (const importer of importers.toSorted((a, b) => (a.order ?? 0) - (b.order ?? 0))) {
       const sessions = await importer.findSessions(file);
       if (!sessions) continue;
-      const common = { program: importer.name, file: logFile, followsFile: hasHomes(importer) };
-      return sessions.map((session) => ({ ...common, sessionsInFile: sessions.length, session }));
+      return sessions.map((session) => ({ importer, file: logFile, sessionsInFile: sessions.length, session }));
     }
   } finally {
     await firstRecords.close();

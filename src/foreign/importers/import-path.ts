@@ -11,8 +11,8 @@ import { readHead } from './discover.js';
 import { homesOf } from './homes.js';
 import { newestFirst, parentsFirst } from './import-plan.js';
 import type { ImportOptions } from './import-run.js';
+import type { ImportServices } from './import-services.js';
 import { type Imported, Intake } from './intake.js';
-import type { ImportServices } from './transcribe.js';
 
 export type { Imported, ImportOptions };
 
@@ -76,7 +76,7 @@ export async function importHomes(
 }
 
 async function isVerbatimExport(path: string, stats: Stats): Promise<boolean> {
-  if (stats.isFile()) return VERBATIM_EXPORT.test(await readHead(path));
+  if (stats.isFile()) return VERBATIM_EXPORT.test(readHead(path));
   // A pipe can be read only once, so it is taken for an export.
   return !stats.isDirectory();
 }

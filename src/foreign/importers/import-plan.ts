@@ -14,8 +14,9 @@ export interface PlannedSession extends KnownSession {
   isRemoved: boolean;
 }
 
-const idOf = ({ program, session }: FoundSession) => importedSessionId(program, session.id);
-const parentOf = ({ program, session }: FoundSession) => session.parent && importedSessionId(program, session.parent);
+const idOf = ({ importer, session }: FoundSession) => importedSessionId(importer.name, session.id);
+const parentOf = ({ importer, session }: FoundSession) =>
+  session.parent && importedSessionId(importer.name, session.parent);
 
 /** Places each session in its tree. An ancestor may be in a file that an earlier import has read. */
 export function planSessions(found: FoundSession[], known: KnownFiles): PlannedSession[] {

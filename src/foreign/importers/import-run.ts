@@ -1,14 +1,12 @@
-import { Semaphore } from 'async-mutex';
 import { FigureWriter } from '../../archive/figures/writer.js';
-import { type ErrorCode, VerbatimError } from '../../events/errors.js';
+import { type ErrorCode, hasErrorCode } from '../../events/errors.js';
 import { KeyedMutex } from '../../platform/keyed-mutex.js';
-import type { ImportContext } from '../../seams/importer.js';
-import type { FoundSession } from './discover.js';
 import type { PlannedSession } from './import-plan.js';
 import type { ImportReport } from './import-report.js';
-import { readRecords } from './json-lines.js';
-import { SkippedRecords } from './skipped-records.js';
-import { type ImportServices, transcribe } from './transcribe.js';
+import type { ImportServices } from './import-services.js';
+import { type ImportWatch, importSession, shareOf } from './import-session.js';
+import { Lane } from './lane.js';
+import { fitsThread, ImportThread, needsThread } from './thread/import-thread.js';
 
 /** The options of an import. */
 export interface ImportOptions {
@@ -18,93 +16,86 @@ export interface ImportOptions {
   signal?: AbortSignal;
 }
 
+type OnDone = (session: PlannedSession) => Promise<void>;
+
 /** While one session waits for the disk or the store, another is parsed. */
 const SESSIONS_AT_ONCE = 4;
-/** A session takes the room of one more for each time that its log has this size, which keeps the memory bounded. */
-const BYTES_PER_SLOT = 2 * 2 ** 20;
+/** The other thread waits longer for the store, and should never run out of work. */
+const SESSIONS_IN_THREAD = 8;
 
 /** A fault of one file must not keep out the others, but a fault of the store stops the whole import. */
 const STORE_FAULTS: ErrorCode[] = ['store_unavailable', 'store_failed', 'lease_lost'];
-const isStoreFault = (error: unknown) => error instanceof VerbatimError && STORE_FAULTS.includes(error.code);
+const isStoreFault = (error: unknown) => STORE_FAULTS.some((code) => hasErrorCode(error, code));
 
-/** A session's share of its file's size, by which progress is measured. */
-const shareOf = ({ file, sessionsInFile }: FoundSession) => file.bytes / sessionsInFile;
-
-const slotsFor = (source: FoundSession) => Math.min(1 + Math.floor(shareOf(source) / BYTES_PER_SLOT), SESSIONS_AT_ONCE);
-
-/** Imports a list of sessions, a few at a time. */
+/** Imports a list of sessions, a few at a time. In a large import, a second thread takes a part of them. */
 export class ImportRun {
-  readonly #services: ImportServices & { figureWriter: FigureWriter };
+  readonly #services: ImportServices;
   readonly #report: ImportReport;
-  readonly #options: ImportOptions;
+  readonly #onProgress: ImportOptions['onProgress'];
   readonly #progress = { bytes: 0, total: 0 };
-  readonly #slots = new Semaphore(SESSIONS_AT_ONCE);
+  readonly #figures: FigureWriter;
   /** Two files can hold the same session, which has room for one writer. */
   readonly #writers = new KeyedMutex();
   /** The first fault that ends the whole run. */
   readonly #failure = new AbortController();
+  readonly #watch: ImportWatch;
 
-  constructor(services: ImportServices, report: ImportReport, options: ImportOptions) {
-    this.#services = { ...services, figureWriter: new FigureWriter(services.store) };
+  constructor(services: ImportServices, report: ImportReport, { onProgress, signal }: ImportOptions) {
+    this.#services = services;
     this.#report = report;
-    this.#options = options;
+    this.#onProgress = onProgress;
+    this.#figures = new FigureWriter(services.store);
+    this.#watch = {
+      onRead: (bytes) => this.#advance(bytes),
+      signal: signal ? AbortSignal.any([signal, this.#failure.signal]) : this.#failure.signal,
+    };
   }
 
   /** Starts the sessions in order, and calls `onDone` after each. Every log is closed when this settles. */
-  async importAll(sessions: PlannedSession[], onDone: (session: PlannedSession) => Promise<void>): Promise<void> {
-    this.#progress.total = sessions.reduce((sum, { source }) => sum + shareOf(source), 0);
+  async importAll(sessions: PlannedSession[], onDone: OnDone): Promise<void> {
+    const sources = sessions.map(({ source }) => source);
+    this.#progress.total = sources.reduce((sum, source) => sum + shareOf(source), 0);
+
+    const thread = needsThread(sources) ? await ImportThread.start(this.#services, this.#watch) : undefined;
+    const here = new Lane(SESSIONS_AT_ONCE, (session) => importSession(this.#services, session, this.#watch));
+    const lanes = thread ? [here, new Lane(SESSIONS_IN_THREAD, (session) => thread.import(session))] : [here];
+
     const waiting = sessions.values();
-    const work = async () => {
+    const work = async (lane: Lane) => {
       for (const session of waiting) {
-        const importOne = () => this.#writers.runExclusive(session.id, () => this.#importOne(session));
-        await this.#slots.runExclusive(importOne, slotsFor(session.source));
+        const importOne = () => this.#importOne(session, fitsThread(session.source) ? lane : here);
+        await this.#writers.runExclusive(session.id, importOne);
         await onDone(session);
       }
     };
+    const places = lanes.flatMap((lane) => Array.from({ length: lane.width }, () => lane));
+    await Promise.all(places.map((lane) => work(lane).catch((error) => this.#failure.abort(error))));
 
-    const workers = Array.from({ length: SESSIONS_AT_ONCE }, () => work().catch((error) => this.#failure.abort(error)));
-    await Promise.all(workers);
+    await thread?.close();
     this.#failure.signal.throwIfAborted();
-    await this.#services.figureWriter.finish();
+    await this.#figures.finish();
   }
 
-  async #importOne({ id, source, depth }: PlannedSession): Promise<void> {
-    this.#throwIfStopped();
+  async #importOne(session: PlannedSession, lane: Lane): Promise<void> {
+    const { id, source } = session;
     const { path } = source.file;
-    const skipped = new SkippedRecords();
-    let unread = shareOf(source);
-    const onRead = (bytes: number) => {
-      this.#advance(Math.min(bytes, unread));
-      unread = Math.max(0, unread - bytes);
-      this.#throwIfStopped();
-    };
+    this.#watch.signal.throwIfAborted();
+    const outcome = await lane.import(session);
 
-    try {
-      const newEvents = await transcribe(this.#services, source, depth, createContext(path, skipped, onRead));
-      if (newEvents > 0) this.#report.changed.add(id);
+    if ('fault' in outcome) {
+      this.#watch.signal.throwIfAborted();
+      if (isStoreFault(outcome.fault)) throw outcome.fault;
+      this.#report.passOver(path, outcome.fault);
+    } else {
+      if (outcome.figures) await this.#figures.addEntry(outcome.figures);
+      if (outcome.newEvents > 0) this.#report.changed.add(id);
       this.#report.finished.add(id);
-    } catch (error) {
-      this.#throwIfStopped();
-      if (isStoreFault(error)) throw error;
-      this.#report.passOver(path, error);
     }
-    for (const text of skipped.describe(path)) this.#report.warn(path, text);
-    this.#advance(unread);
+    for (const text of outcome.warnings) this.#report.warn(path, text);
   }
 
   #advance(bytes: number): void {
     this.#progress.bytes = Math.min(this.#progress.bytes + bytes, this.#progress.total);
-    this.#options.onProgress?.({ ...this.#progress });
+    this.#onProgress?.({ ...this.#progress });
   }
-
-  #throwIfStopped(): void {
-    this.#options.signal?.throwIfAborted();
-    this.#failure.signal.throwIfAborted();
-  }
-}
-
-/** `onRead` is told the size of each chunk of the session's own file. */
-function createContext(ownPath: string, skipped: SkippedRecords, onRead: (bytes: number) => void): ImportContext {
-  const skip = (kind: string, detail?: string) => skipped.add(kind, detail);
-  return { skip, records: (path = ownPath) => readRecords(path, path === ownPath ? { skip, onRead } : { skip }) };
 }

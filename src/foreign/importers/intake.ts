@@ -1,11 +1,12 @@
 import type { Importer } from '../../seams/importer.js';
+import { hasHomes } from './homes.js';
 import { type PlannedSession, parentsFirst, planSessions } from './import-plan.js';
 import { ImportReport } from './import-report.js';
 import { type ImportOptions, ImportRun } from './import-run.js';
+import type { ImportServices } from './import-services.js';
 import { KnownFiles, type KnownSession } from './known-files.js';
 import { byPath, type LogFile } from './log-files.js';
 import { Survey, type SurveyOptions } from './survey.js';
-import type { ImportServices } from './transcribe.js';
 
 /** What an import did. */
 export interface Imported {
@@ -57,10 +58,12 @@ export class Intake {
   }
 
   /** A file is noted once all of its sessions are done. One with a fault is not, so that the next import tries again. */
-  async #markDone({ id, depth, source: { file, sessionsInFile, followsFile } }: PlannedSession): Promise<void> {
+  async #markDone({ id, depth, source: { file, sessionsInFile, importer } }: PlannedSession): Promise<void> {
     const done = this.#doneByFile.get(file) ?? [];
     done.push({ id, depth });
     this.#doneByFile.set(file, done);
+    // With homes, an importer promises that a session holds nothing new while its file stays the same.
+    const followsFile = hasHomes(importer);
     if (done.length < sessionsInFile || !followsFile || this.report.faults.has(file.path)) return;
 
     const { finished, changed } = this.report;

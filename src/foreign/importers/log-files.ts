@@ -1,7 +1,7 @@
-import { type Dirent, type Stats, statSync } from 'node:fs';
-import { readdir } from 'node:fs/promises';
+import { type Dirent, readdirSync, type Stats, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { systemCode } from '../../events/errors.js';
+import { timeSlices } from '../../platform/time-slices.js';
 
 const POSSIBLE_LOG_NAME = /\.(jsonl?|zstd?|db)$/;
 /** A link with one of these names probably leads to logs, so the user is told that it was not followed. */
@@ -34,13 +34,9 @@ export function describeFile(path: string): LogFile {
   const stats = statSync(path);
   // A SQLite database that is in use grows in its write-ahead log.
   const wal = hasLinesName(path) ? undefined : statSync(`${path}-wal`, { throwIfNoEntry: false });
-  const parts = wal?.size ? [stats, wal] : [stats];
-  return {
-    path,
-    bytes: stats.size,
-    modified: Math.max(...parts.map(({ mtimeMs }) => mtimeMs)),
-    stamp: parts.map(stampOf).join(' '),
-  };
+  const file = { path, bytes: stats.size, modified: stats.mtimeMs, stamp: stampOf(stats) };
+  if (!wal?.size) return file;
+  return { ...file, modified: Math.max(file.modified, wal.mtimeMs), stamp: `${file.stamp} ${stampOf(wal)}` };
 }
 
 /** A copy can keep the size and the time of the file that it replaces, but nothing keeps the time of the last change. */
@@ -48,24 +44,34 @@ const stampOf = ({ size, mtimeMs, ctimeMs }: Stats) => `${size} ${mtimeMs} ${cti
 
 /** Lists the possible logs in a folder, to any depth, or the file of that name. It follows no link within the folder. */
 export async function listLogFiles(path: string, onPassedOver: OnPassedOver): Promise<LogFile[]> {
+  // A year of logs has thousands of folders, and listing one takes less time than handing that to another thread.
+  const giveWay = timeSlices();
+  const files: LogFile[] = [];
+  for (const file of walk(path, onPassedOver)) {
+    files.push(file);
+    await giveWay();
+  }
+  return files;
+}
+
+function* walk(path: string, onPassedOver: OnPassedOver): Generator<LogFile> {
   let entries: Dirent[];
   try {
-    entries = await readdir(path, { withFileTypes: true });
+    entries = readdirSync(path, { withFileTypes: true });
   } catch (error) {
-    if (systemCode(error) === 'ENOTDIR') return listFile(path, onPassedOver);
-    if (systemCode(error) !== 'ENOENT') onPassedOver(path, error);
-    return [];
+    if (systemCode(error) === 'ENOTDIR') yield* listFile(path, onPassedOver);
+    else if (systemCode(error) !== 'ENOENT') onPassedOver(path, error);
+    return;
   }
 
   entries.sort((a, b) => (a.name < b.name ? -1 : 1));
-  const lists = await Promise.all(entries.map((entry) => listEntry(path, entry, onPassedOver)));
-  return lists.flat();
+  for (const entry of entries) yield* listEntry(path, entry, onPassedOver);
 }
 
-async function listEntry(folder: string, entry: Dirent, onPassedOver: OnPassedOver): Promise<LogFile[]> {
+function listEntry(folder: string, entry: Dirent, onPassedOver: OnPassedOver): Iterable<LogFile> {
   const path = join(folder, entry.name);
   if (entry.isFile() && POSSIBLE_LOG_NAME.test(entry.name)) return listFile(path, onPassedOver);
-  if (entry.isDirectory() && !UNSEARCHED_FOLDERS.includes(entry.name)) return listLogFiles(path, onPassedOver);
+  if (entry.isDirectory() && !UNSEARCHED_FOLDERS.includes(entry.name)) return walk(path, onPassedOver);
 
   if (entry.isSymbolicLink() && LIKELY_LOG_LINK.test(entry.name)) {
     onPassedOver(path, 'it is a link. Import it by its own name.');

@@ -56,7 +56,7 @@ export class Survey {
 
       const known = this.#knownSessions(file);
       if (!known) toOpen.push(file);
-      for (const session of known ?? []) this.unchanged.push({ ...session, path: file.path });
+      for (const { id, depth } of known ?? []) this.unchanged.push({ id, depth, path: file.path });
     }
     await this.#openAll(toOpen);
   }

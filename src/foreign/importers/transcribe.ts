@@ -1,11 +1,13 @@
 import { setImmediate } from 'node:timers/promises';
-import type { FigureWriter } from '../../archive/figures/writer.js';
+import { toFigureEntry } from '../../archive/figures/writer.js';
+import { IMPORTED_CODEC } from '../../codecs/sketch.js';
 import { type LogServices, LogWriter } from '../../core/log/log-writer.js';
 import { VerbatimError } from '../../events/errors.js';
 import type { Header, Source } from '../../events/vocabulary.js';
 import { sha256 } from '../../platform/hash.js';
+import type { FigureEntry } from '../../seams/figure-table.js';
 import type { ForeignItem, ForeignSetup, ForeignUsage, ImportContext } from '../../seams/importer.js';
-import { type PriceSources, priceUsage } from '../billing.js';
+import { priceUsage } from '../billing.js';
 import { toHeaderSections, toHeaderTools } from '../header.js';
 import { ForeignLogWriter } from '../log-writer.js';
 import { BilledReplies } from './billed-replies.js';
@@ -14,6 +16,7 @@ import { FigureFollower } from './figure-follower.js';
 import { HistoryPositions } from './history-positions.js';
 import { ImportClock, isValidTime } from './import-clock.js';
 import { contentToHash, ImportProgress } from './import-progress.js';
+import type { ImportServices } from './import-services.js';
 import { ItemWriter, type LoggedItem, type PlacedItem, type PreparedItem } from './item-writer.js';
 
 /** How much is held in memory between two commits. */
@@ -23,8 +26,12 @@ const MAX_BATCH_CHARACTERS = 4 * 2 ** 20;
 const ITEMS_PER_TICK = 16;
 const SESSION_ID_LENGTH = 12;
 
-/** What an import writes with. */
-export type ImportServices = LogServices & PriceSources;
+/** What an import has added to a session. */
+export interface Transcribed {
+  newEvents: number;
+  /** The figures of the whole session, if it has grown and they are known. */
+  figures?: FigureEntry;
+}
 
 /** Derives a session's id from the program's own, so that the same log is always the same session. */
 export function importedSessionId(program: string, foreignId: string): string {
@@ -32,18 +39,18 @@ export function importedSessionId(program: string, foreignId: string): string {
   return hash.toString(36).slice(-SESSION_ID_LENGTH);
 }
 
-/** Writes those items of another program's session that the store does not have yet. Returns the number of new events. */
+/** Writes those items of another program's session that the store does not have yet. */
 export async function transcribe(
-  services: ImportServices & { figureWriter: FigureWriter },
+  services: ImportServices,
   source: FoundSession,
   depth: number,
   context: ImportContext,
-): Promise<number> {
+): Promise<Transcribed> {
   const target = await openTarget(services, source, depth);
   const { log, storedSeq, follower } = target;
   log.appended.subscribe((event) => follower.visit(event, log.state));
   try {
-    const transcriber = new Transcriber(services, target, source.program, context.skip);
+    const transcriber = new Transcriber(services, target, source.importer.name, context.skip);
     const inherited = source.session.inheritedItems?.(context);
     if (inherited) await transcriber.writeInherited(inherited);
     await transcriber.writeAll(source.session.items(context));
@@ -56,9 +63,8 @@ export async function transcribe(
   }
 
   const newEvents = log.state.seq - storedSeq;
-  const figures = newEvents > 0 && follower.figures;
-  if (figures) await services.figureWriter.add(figures, log.head.hash);
-  return newEvents;
+  const figures = newEvents > 0 ? follower.figures : undefined;
+  return { newEvents, figures: figures && toFigureEntry(figures, log.head.hash) };
 }
 
 /** The session that an import writes to. */
@@ -73,8 +79,9 @@ interface Target {
 }
 
 /** Creates the session, or opens it where an earlier import stopped. */
-async function openTarget(services: LogServices, { program, session }: FoundSession, depth: number): Promise<Target> {
+async function openTarget(services: LogServices, { importer, session }: FoundSession, depth: number): Promise<Target> {
   const { store } = services;
+  const program = importer.name;
   const id = importedSessionId(program, session.id);
   const progress = new ImportProgress(id);
   const billed = new BilledReplies();
@@ -131,7 +138,7 @@ class Transcriber {
     this.#itemWriter = new ItemWriter(writer, target.clock, target.billed, skip);
     this.#header = {
       route: { provider: 'unknown', model: 'unknown', baseUrl: `imported:${program}` },
-      codec: { id: 'imported', version: 1 },
+      codec: { id: IMPORTED_CODEC, version: 1 },
       options: {},
       system: [],
       tools: [],
@@ -174,11 +181,11 @@ class Transcriber {
   }
 
   async #prepare(placed: PlacedItem): Promise<PreparedItem> {
-    const { item, header } = placed;
+    const { item, header, entryCount, hasGrown } = placed;
     const time = isValidTime(item.time) ? item.time : this.#target.clock.now;
     const usage = this.#checkedUsage(item);
     const bill = usage ? await priceUsage(this.#services, header.route, usage, time) : {};
-    return { ...placed, bill };
+    return { item, header, entryCount, hasGrown, bill };
   }
 
   /** A usage with an unreadable count is dropped, because an unknown cost is better than one that is too low. */

@@ -20,7 +20,7 @@ const TABLES: TableDefinition[] = [
 export async function readImportedFiles(db: Database, engine: Engine): Promise<ImportedFile[]> {
   if (!(await hasTables(db, engine, TABLES))) return [];
   const rows = await db.selectFrom('imported_files').selectAll().execute();
-  return rows.map(({ path_hash, note }) => ({ ...JSON.parse(note), pathHash: path_hash }));
+  return rows.map(({ path_hash, note }) => ({ pathHash: path_hash, ...JSON.parse(note) }));
 }
 
 /** Saves notes of files, each in place of any earlier one of its file. */

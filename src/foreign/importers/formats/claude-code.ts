@@ -64,7 +64,7 @@ function describeSession(path: string, firstMessage: JsonObject, timestamp: unkn
 async function* readItems({ records, skip }: ImportContext, folder: string | undefined): AsyncGenerator<ForeignItem> {
   const summaryUsages = folder ? await readSummaryUsages(records, folder) : [];
   const reader = new ClaudeCodeReader(summaryUsages, skip);
-  for await (const record of records()) yield* reader.read(record);
+  for await (const record of records()) for (const item of reader.read(record)) yield item;
   yield* reader.finish();
 }
 
