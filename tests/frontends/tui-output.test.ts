@@ -1,10 +1,12 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { LONG_LOG_EVENTS } from '../../src/frontends/tui/session/long-session.js';
 import { LONG_TURN_MS } from '../../src/frontends/views/attention.js';
 import { KEY, onPty } from '../support/pty.js';
 import { call, calling, delta, frame, opening, status } from '../support/responses.js';
 import { resultsIn, rig } from '../support/rig.js';
+import { plant } from '../support/scratch.js';
 
 const CTRL_O = '\x0f';
 const CTRL_T = '\x14';
@@ -323,4 +325,26 @@ test('a small terminal that changes its size keeps one of each live row, and los
   await ui.send('\x15y', /files changed/);
   await expect.poll(() => liveRows('Allow?', 'Working', 'context')).toEqual([0, before[0] - 1, before[1]]);
   expect(ui.text().replace(/\s+/g, ' ')).toContain(words);
+});
+
+test('a long session shows its end and its totals while it opens, and a line that is sent meanwhile waits', async () => {
+  const calls = Array.from({ length: 50 }, (_, n) => call('read', { path: `missing-${n}` }));
+  const steps = Array.from({ length: LONG_LOG_EVENTS / 100 }, () => ({ calls }));
+  const it = await rig([...steps, { text: 'That was long.' }]);
+  await it.run('Go.');
+  // The session cannot open until this plugin has loaded.
+  plant(it.cwd, {
+    'patch.yaml': 'plugins: [{ insert: slow, from: ./slow.ts }]',
+    'slow.ts': `import { existsSync } from 'node:fs';
+      import { setTimeout } from 'node:timers/promises';
+      import { definePlugin } from 'verbatim-agent';
+      export default definePlugin({ id: 'slow', async setup() { while (!existsSync('go')) await setTimeout(20); } });`,
+  });
+
+  const ui = onPty(it, ['--continue', '--patch', 'patch.yaml']);
+  await ui.shows(/That was long\.\n\n. Opening the session.*\n❯\ncontext [\d,]+ tokens/);
+  await ui.send('More.', /sent once the session is open: More\./);
+  letGo(it);
+  await ui.shows(/❯ More\.\n\n {2}Done\./);
+  expect(['Verbatim ·', 'That was long.', 'Opening'].map((text) => count(ui.text(), text))).toEqual([1, 1, 0]);
 });

@@ -3,7 +3,13 @@ import { Subject } from 'rxjs';
 import type { Removal } from '../../archive/remove.js';
 import { choiceOf, type SettingsChange } from '../../config/resolve-settings.js';
 import { type McpManager, ServerManager } from '../../config/servers/manager.js';
-import { findSession, indexedSession, latestSession, listDescendants } from '../../core/log/catalog.js';
+import {
+  findSession,
+  type IndexedSession,
+  indexedSession,
+  latestSession,
+  listDescendants,
+} from '../../core/log/catalog.js';
 import { type Attachments, checkInput, fitAttachments } from '../../core/log/input.js';
 import type { LiveOutput } from '../../core/pipeline/live-output.js';
 import type { LiveDelta } from '../../core/turn/step-context.js';
@@ -113,9 +119,13 @@ export class OpenSessions {
     return descendants.map((descendant) => descendant.id);
   }
 
-  /** Finds the session that `--continue` means in a workspace. */
-  latestId(workspace: string): Promise<string> {
-    return latestSession(this.#internals.services.store, workspace);
+  /** Looks a session up in the index, without opening it. With no reference, that is the workspace's latest. */
+  async findToResume(reference: string | undefined, workspace: string): Promise<IndexedSession | undefined> {
+    const { store } = this.#internals.services;
+    return indexedSession(
+      store,
+      reference ? await findSession(store, reference) : await latestSession(store, workspace),
+    );
   }
 
   /** Masks every key in a text. */

@@ -11,6 +11,7 @@ import { indentText } from './output/transcript.js';
 import { Display } from './screen/display.js';
 import type { Paint } from './screen/screen-state.js';
 import { CurrentSession } from './session/current-session.js';
+import { findLongSession } from './session/long-session.js';
 import { pickSessionToResume } from './session/session-picker.js';
 import { SessionStarter } from './session/session-starter.js';
 
@@ -90,9 +91,12 @@ async function finishSetUp({ current, display }: TerminalApp): Promise<number> {
 
 /** Says whether a session is open. There is none if the user has cancelled the picker or the set-up. */
 async function openFirstSession(app: TerminalApp, { resume, latest, workspace }: TerminalOptions): Promise<boolean> {
-  const { current, starter } = app;
+  const { sessions, current, starter } = app;
   const id = resume === true ? await pickSessionToResume(app, workspace) : resume;
   if (resume === true && !id) return false;
+
+  const long = await findLongSession(sessions, { resume: id, latest, workspace });
+  if (long) await current.preview(long);
 
   const session = await starter.start({ resume: id, continue: latest });
   if (!session) return false;

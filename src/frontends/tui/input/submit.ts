@@ -1,6 +1,7 @@
 import { fitAttachments } from '../../../core/log/input.js';
 import { messageOf } from '../../../events/errors.js';
 import { parseCommandLine } from '../../../session/command-line.js';
+import type { PendingQuestion } from '../../views/live.js';
 import { shellCommandIn } from '../../views/shell-line.js';
 import type { TerminalApp } from '../app.js';
 import { COMMANDS } from '../commands/commands.js';
@@ -16,8 +17,12 @@ const COMMAND_LIKE = /^[\w.:-]+$/;
 
 /** Acts on a line that the user has sent. A line that fails goes back into the prompt, so that it is not lost. */
 export async function submitLine(app: TerminalApp, typed: string): Promise<void> {
+  // Only a question that is on the screen can be answered.
+  const { question, isOpening } = app.display.screen.getSnapshot().context;
+  if (isOpening) await holdUntilOpen(app, typed);
+
   try {
-    await dispatchLine(app, typed);
+    await dispatchLine(app, typed, question);
   } catch (error) {
     app.display.printError(app.sessions.mask(messageOf(error)));
     restoreLine(app.display, typed);
@@ -28,16 +33,13 @@ export async function submitLine(app: TerminalApp, typed: string): Promise<void>
  * A line is a command, or else the answer to a question, or else a message to the agent. What the user sees decides,
  * so a folded paste that begins with `!` or `/` is no command.
  */
-async function dispatchLine(app: TerminalApp, typed: string): Promise<void> {
+async function dispatchLine(app: TerminalApp, typed: string, question: PendingQuestion | undefined): Promise<void> {
   const { sessions, display, current } = app;
   if (!current.id) throw new Error('The session is not open yet.');
 
   const line = display.input.getSnapshot().context.attachments.unfold(typed);
   const shellCommand = typed.startsWith('!') && shellCommandIn(line.text);
   if (shellCommand) return sessions.runShell(current.id, shellCommand);
-
-  // Only a question that is on the screen can be answered.
-  const { question } = display.screen.getSnapshot().context;
 
   const command = typed.startsWith('/') ? parseCommandLine(line.text) : undefined;
   const builtIn = command && (await findBuiltIn(app, command.name));
@@ -48,6 +50,13 @@ async function dispatchLine(app: TerminalApp, typed: string): Promise<void> {
   // An answer is only text, so a line with an image steers.
   const isAnswer = question && line.images.length === 0 && answerQuestion(app, question, line.text);
   if (!isAnswer) await sessions.sendMessage(current.id, line.text, line.images);
+}
+
+/** The line is printed, so that it is not lost if the session fails to open. */
+function holdUntilOpen({ display, current }: TerminalApp, typed: string): Promise<void> {
+  const { text } = display.input.getSnapshot().context.attachments.unfold(typed);
+  display.printNote(`This is sent once the session is open: ${text}`);
+  return current.untilOpen();
 }
 
 async function findBuiltIn({ current }: TerminalApp, name: string) {

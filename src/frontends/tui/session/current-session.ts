@@ -1,3 +1,4 @@
+import { firstValueFrom, Subject } from 'rxjs';
 import type { LiveSession } from '../../../session/live-session.js';
 import { EarlierPrompts } from '../../open-sessions/earlier-prompts.js';
 import type { OpenSessions } from '../../open-sessions/open-sessions.js';
@@ -36,6 +37,13 @@ const NO_WORK: Partial<ScreenState> = {
   work: undefined,
 };
 
+/** What the first line says of a session. */
+interface Greeted {
+  id: string;
+  cwd: string;
+  title: string;
+}
+
 const includesName = (commands: { name: string }[], name: string) => commands.some((command) => command.name === name);
 
 /** The one session that the terminal shows. There is none while the UI starts, or after it has closed. */
@@ -45,6 +53,8 @@ export class CurrentSession {
   readonly #display: Display;
   readonly #builtInCommands: CommandInfo[];
   #shown: { session: LiveSession; follower: SessionFollower; paths: PathList } | undefined;
+  #previewed: { id: string; follower: SessionFollower } | undefined;
+  readonly #opened = new Subject<void>();
   #runningCommands = new AbortController();
 
   constructor(sessions: OpenSessions, display: Display, builtInCommands: CommandInfo[]) {
@@ -85,21 +95,43 @@ export class CurrentSession {
     return this.#runningCommands.signal;
   }
 
+  /** Shows the end of a session and its totals before it is opened, for which all of its log has to be read. */
+  async preview(session: Greeted): Promise<void> {
+    const follower = new SessionFollower(this.#sessions, this.#display, session.id);
+    this.#previewed = { id: session.id, follower };
+    this.#display.screen.trigger.set({ change: { isOpening: true } });
+    this.#display.print(greeting(session));
+    await follower.start();
+    await follower.untilTotalsShown();
+  }
+
+  /** Resolves when the next session has been opened. */
+  untilOpen(): Promise<void> {
+    return firstValueFrom(this.#opened);
+  }
+
   /** Closes the current session, and shows this one. */
   async switchTo(session: LiveSession): Promise<void> {
     if (session.id === this.id) return;
+    const previewing = this.#previewed?.id === session.id ? this.#previewed.follower : undefined;
+    if (previewing) this.#previewed = undefined;
     await this.close();
 
-    const follower = new SessionFollower(this.#sessions, this.#display, session.id);
+    const follower = previewing ?? new SessionFollower(this.#sessions, this.#display, session.id);
     const paths = new PathList(this.#display.input, (signal) => this.#sessions.listFiles(session.id, signal));
     this.#shown = { session, follower, paths };
-    this.#display.print(greeting(session));
-    await Promise.all([this.#recallEarlierPrompts(), this.refreshCommands(), follower.start()]);
+    this.#display.screen.trigger.set({ change: { isOpening: false } });
+    this.#opened.next();
+
+    if (!previewing) this.#display.print(greeting({ ...session.state.summary, id: session.id }));
+    await Promise.all([this.#recallEarlierPrompts(), this.refreshCommands(), previewing ?? follower.start()]);
     this.refreshPaths();
   }
 
   /** Closes the session, and returns its id. A session in which nothing was said is removed, and has no id to return. */
   async close(): Promise<string | undefined> {
+    this.#previewed?.follower.stop();
+    this.#previewed = undefined;
     if (!this.#shown) return undefined;
 
     const { session, follower, paths } = this.#shown;
@@ -167,7 +199,7 @@ export class CurrentSession {
   }
 }
 
-function greeting({ id, state: { summary } }: LiveSession): Line[] {
-  const heading = [styled('bold', 'Verbatim'), styled('dim', ` · session ${id} · ${oneLine(summary.cwd)} · /help`)];
-  return summary.title ? [heading] : [heading, styled('dim', FIRST_STEPS)];
+function greeting({ id, cwd, title }: Greeted): Line[] {
+  const heading = [styled('bold', 'Verbatim'), styled('dim', ` · session ${id} · ${oneLine(cwd)} · /help`)];
+  return title ? [heading] : [heading, styled('dim', FIRST_STEPS)];
 }
