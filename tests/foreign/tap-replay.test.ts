@@ -212,7 +212,9 @@ test('an error comes again as it came, and so does a kept response', async () =>
 test('wrong use is refused with its cause', async () => {
   const it = await rig();
   await it.run('Go.');
+  const experiment = await (await it.boot()).whatif('last', 1, { samples: 1 });
   for (const [flags, cause] of [
+    [['--replay', experiment.session], /holds an experiment/],
     [['--replay', 'last'], /not recorded by the tap\. "verbatim replay \w+" replays it/],
     [['--replay', 'last', '--upstream', it.model.baseUrl], /cannot be used with/],
     [['--replay', 'last', '--mask', '('], /Unterminated group/],

@@ -115,10 +115,11 @@ test.for(Object.keys(PEERS))(
     for (const file of readdirSync(it.home).filter((file) => file.startsWith('sessions.db')))
       expect(readFileSync(join(it.home, file)).includes('dummy-key-for')).toBe(false);
 
-    // The log that the program wrote itself agrees with what the tap saw.
+    // The log that the program wrote itself agrees with what the tap saw. In one store its responses would count once.
     const tap = (await it.cli(['cost', 'last', '--json'])).json().total;
-    const { sessions, skipped } = (await it.cli(['import', join(it.home, home), '--json'])).json();
-    expect([sessions.length, skipped, (await it.cli(['cost', sessions[0], '--json'])).json().total]).toEqual([
+    const other = await rig();
+    const { sessions, skipped } = (await other.cli(['import', join(it.home, home), '--json'])).json();
+    expect([sessions.length, skipped, (await other.cli(['cost', sessions[0], '--json'])).json().total]).toEqual([
       1,
       [],
       tap,

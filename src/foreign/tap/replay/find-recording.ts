@@ -50,8 +50,9 @@ async function findByName(store: Store, name: string): Promise<Found> {
 }
 
 async function assertTapped(logs: LogSource, session: string): Promise<void> {
-  const { foreign } = await readCreation(logs, session);
+  const { foreign, experiment } = await readCreation(logs, session);
   if (foreign?.tool === 'tap') return;
+  if (experiment) throw new VerbatimError('usage', `Session ${session} holds an experiment, which has no replay.`);
 
   const advice = foreign ? 'An imported log holds no requests.' : `"verbatim replay ${session}" replays it.`;
   throw new VerbatimError('usage', `Session ${session} was not recorded by the tap. ${advice}`);
