@@ -22,6 +22,8 @@ def test_the_reports_on_a_session(verbatim: Verbatim, model: ScriptedModel, sess
     assert len(shaped(verbatim.sessions(), list[shapes.Session])) == 2
     assert verbatim.sessions(limit=1) == verbatim.sessions()[:1]
     assert [found["id"] for found in shaped(verbatim.sessions(search="--force"), list[shapes.Session])] == [session]
+    assert verbatim.sessions(search="again explain") == []
+    assert [found["id"] for found in verbatim.sessions(search="again explain", all_words=True)] == [session]
     assert shaped(verbatim.log(session), list[shapes.Event])[0]["type"] == "session/created"
     assert verbatim.request_bytes(session, 1) == model.bodies[0]
     assert shaped(verbatim.request(session, 3), shapes.Request)["body"] == model.bodies[3].decode()

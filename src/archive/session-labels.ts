@@ -29,7 +29,9 @@ export async function describeSessions(store: Store, ids: string[], since = ''):
 
   const labels = new Map<string, SessionLabel>();
   for (const id of ids) {
-    const { title = '', tags } = (await find(id)) ?? {};
+    const { title: ownTitle = '', tags, isExperiment } = (await find(id)) ?? {};
+    // An experiment has the title of the session that it examines, and would pass for that one.
+    const title = isExperiment ? `Experiment on: ${ownTitle}` : ownTitle;
     const project = await findProject(id);
     labels.set(id, tags ? { title, project, tags } : { title, project });
   }

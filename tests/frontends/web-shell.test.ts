@@ -66,9 +66,9 @@ test('Back returns to the place in a list of hits, in a request and in the chat'
     const room = () => pane.evaluate((it) => Math.min(it.scrollTop, it.scrollHeight - it.clientHeight - it.scrollTop));
     await expect.poll(room).toBeGreaterThan(300);
 
-    await page.getByRole('link', { name: 'Settings' }).hover();
+    await page.getByRole('link', { name: 'Settings', exact: true }).hover();
     const top = await pane.evaluate((it) => it.scrollTop);
-    await page.getByRole('link', { name: 'Settings' }).click();
+    await page.getByRole('link', { name: 'Settings', exact: true }).click();
     await shows(page.locator('h1'), 'Settings');
     await page.goBack();
     await shows(pane, /Step 28/);
@@ -113,6 +113,8 @@ test('no bare letter leaves a page, and the shortcuts work from a text box', asy
   await page.keyboard.press('ControlOrMeta+k');
   await focused(page).toBe('Search all sessions');
   expect(page.url()).toMatch(/\/cache$/);
+  await page.keyboard.press('ArrowDown');
+  await focused(page).toMatch(/^Hello\./);
   await page.keyboard.press('ControlOrMeta+Shift+o');
   await shows(page.locator('h1'), /What should the agent do/);
   await expect.poll(() => page.evaluate('document.activeElement.id')).toBe('prompt');
@@ -137,4 +139,18 @@ test('on a phone a tap beside the drawer only shuts it, and the controls fit a f
   await page.locator('.sidebar').waitFor({ state: 'hidden' });
   expect(await page.getByRole('menu').count()).toBe(0);
   expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(PHONE.viewport.width);
+});
+
+test("a session's actions stay within reach in a window of any width", async (test) => {
+  const it = await rig();
+  await it.run('Hello.');
+  const { page } = await openApp(test, it, '/s/last');
+  const menu = page.getByRole('button', { name: 'More actions' });
+  for (const width of [1250, 900, 390]) {
+    await page.setViewportSize({ width, height: 800 });
+    await expect.poll(async () => (await menu.boundingBox()).x).toBeLessThan(width - 30);
+  }
+  await menu.click();
+  await page.getByRole('menuitem', { name: 'Fork' }).click();
+  await shows(page.getByRole('log'), /Forked here/);
 });

@@ -1,7 +1,6 @@
 import { type KeyboardEvent, useRef, useState } from 'react';
+import { moveFocus } from './move-focus.js';
 import { Popup } from './popup.js';
-
-const ARROW_STEPS: Record<string, number> = { ArrowDown: 1, ArrowUp: -1 };
 
 /** One entry of a menu. */
 export interface MenuItem {
@@ -22,7 +21,7 @@ export function Menu({ label, items }: { label: string; items: MenuItem[] }) {
 
   function onKeyDown(event: KeyboardEvent<HTMLElement>): void {
     if (event.key === 'Escape' || event.key === 'Tab') close();
-    else moveFocus(event);
+    else moveFocus(event, '[role=menuitem]');
     event.stopPropagation();
   }
 
@@ -75,13 +74,4 @@ function Entry({ item, isFirst, onRun }: { item: MenuItem; isFirst: boolean; onR
       {item.name}
     </button>
   );
-}
-
-function moveFocus(event: KeyboardEvent<HTMLElement>): void {
-  const step = ARROW_STEPS[event.key];
-  if (!step) return;
-
-  event.preventDefault();
-  const entries = [...event.currentTarget.querySelectorAll<HTMLElement>('[role=menuitem]')];
-  entries.at((entries.indexOf(event.target as HTMLElement) + step) % entries.length)?.focus();
 }

@@ -2,7 +2,7 @@ import { type HTMLAttributes, type RefObject, useLayoutEffect, useRef } from 're
 
 const GAP = 4;
 const SCREEN_MARGIN = 8;
-const MAX_HEIGHT = 280;
+const MAX_HEIGHT = 340;
 
 interface PopupProps extends HTMLAttributes<HTMLDivElement> {
   anchor: RefObject<HTMLElement | null>;

@@ -1,12 +1,16 @@
-import { useSyncExternalStore } from 'react';
+import { useMemo, useSyncExternalStore } from 'react';
 
 /** The style sheets change to the layout for phones at the same width. */
-const NARROW = matchMedia('(width < 820px)');
+const PHONE_WIDTH = 820;
 
-/** Whether the window is as narrow as a phone's. */
-export const useIsNarrow = (): boolean => useSyncExternalStore(onWidthChange, () => NARROW.matches);
+/** Whether the window is narrower than so many pixels, which by default means a phone. */
+export function useIsNarrow(width = PHONE_WIDTH): boolean {
+  const query = useMemo(() => matchMedia(`(width < ${width}px)`), [width]);
 
-function onWidthChange(listener: () => void): () => void {
-  NARROW.addEventListener('change', listener);
-  return () => NARROW.removeEventListener('change', listener);
+  function subscribe(listener: () => void): () => void {
+    query.addEventListener('change', listener);
+    return () => query.removeEventListener('change', listener);
+  }
+
+  return useSyncExternalStore(subscribe, () => query.matches);
 }

@@ -8,6 +8,9 @@ import type { SessionPaths } from '../data/use-live-session.js';
 import { PublishedPorts } from './published-ports.js';
 import { SessionMenu } from './session-menu.js';
 
+/** In a narrower window the buttons would crowd out the tabs. */
+const WIDTH_FOR_BUTTONS = 1240;
+
 interface ActionsProps extends SessionPaths {
   presence: Presence;
   /** The page shows this action's error. */
@@ -19,11 +22,11 @@ interface Command extends MenuItem {
   applies: boolean;
 }
 
-/** Shows what can be done with a session in its present state. On a phone, all of it is in the menu. */
+/** Shows what can be done with a session in its present state. In a narrow window, all of it is in the menu. */
 export function SessionActions(props: ActionsProps) {
   const { apiPath, presence, action } = props;
   const commands = useCommands(props).filter(({ applies }) => applies);
-  const isNarrow = useIsNarrow();
+  const isNarrow = useIsNarrow(WIDTH_FOR_BUTTONS);
 
   return (
     <div className="actions">

@@ -1,4 +1,4 @@
-import { Redirect } from 'wouter';
+import { Link, Redirect } from 'wouter';
 import type { Totals } from '../../src/frontends/open-sessions/overview.js';
 import { lastSeq } from '../../src/frontends/views/live.js';
 import { Chat } from '../chat/chat.js';
@@ -31,7 +31,7 @@ export function Session({ id, view = 'chat', n, tab }: { id: string } & Partial<
   const title = presence?.title || 'Untitled';
   useTitle(presence?.asks.length ? `● ${title}` : title);
 
-  if (error) return <Empty title="This session cannot be opened">{error}</Empty>;
+  if (error) return <CannotOpen error={error} />;
   if (!presence) return <Loading />;
 
   // "last" or a prefix may name another session tomorrow, so the address gets the full id.
@@ -57,6 +57,16 @@ export function Session({ id, view = 'chat', n, tab }: { id: string } & Partial<
         <View session={session} overview={overview.value} address={{ view, n, tab }} />
       </ErrorBoundary>
     </div>
+  );
+}
+
+function CannotOpen({ error }: { error: string }) {
+  return (
+    <Empty title="This session cannot be opened">
+      {error}
+      <br />
+      <Link href="/">Start a session</Link>
+    </Empty>
   );
 }
 

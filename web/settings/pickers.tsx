@@ -76,7 +76,7 @@ export function WorkspacePicker({ recent, ...field }: PickerProps & { recent: st
 export const canBeAsked = ({ baseUrl, givenAddress, keyRequired, key }: ProviderInfo): boolean =>
   (givenAddress ?? baseUrl) !== undefined && (!keyRequired || key !== 'none');
 
-/** The field for a model, which suggests the known models and the providers that need no key. */
+/** The field for a model, which suggests the known models and the providers that can be asked for more. */
 export function ModelPicker({
   choices,
   session,
@@ -84,7 +84,9 @@ export function ModelPicker({
   ...field
 }: PickerProps & { label?: string; note?: string; choices: Choices; session?: string }) {
   const { models, providers } = choices;
-  const keylessPrefixes = providers.filter(({ keyRequired }) => !keyRequired).map(({ name }) => `${name}/`);
+  const readyPrefixes = providers
+    .filter((provider) => canBeAsked(provider) && !provider.missingSetup)
+    .map(({ name }) => `${name}/`);
 
   // A provider is asked for its models only once the user names it.
   function offeredModelsPath(typed: string): string | undefined {
@@ -96,7 +98,7 @@ export function ModelPicker({
     <ComboBox
       {...field}
       label={label}
-      suggestions={[...models, ...keylessPrefixes]}
+      suggestions={[...models, ...readyPrefixes]}
       suggestionsPath={offeredModelsPath}
       placeholder="provider/model"
       isUnfinished={(text) => text.endsWith('/')}

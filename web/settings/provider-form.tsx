@@ -144,7 +144,7 @@ function AddressAndKeyFields({ provider }: { provider?: ProviderInfo }) {
 
 function keyPlaceholder(provider?: ProviderInfo): string {
   if (provider?.key === 'stored') return 'Stored, and never shown';
-  return provider?.keyRequired ? '' : 'Optional';
+  return provider?.keyRequired ? 'Paste your API key' : 'Optional';
 }
 
 interface ButtonsProps {

@@ -1,4 +1,5 @@
 import { useState } from 'react';
+import { Link } from 'wouter';
 import type { Choices, ProviderInfo } from '../../src/frontends/preferences/preferences.js';
 import { ErrorMessage, Loaded } from '../components/feedback.js';
 import { useTitle } from '../components/use-title.js';
@@ -44,12 +45,24 @@ export function Settings() {
             <p className="quiet">A flag or this project's config comes first, so new sessions use {choices.model}.</p>
           )}
           <ErrorMessage text={action.error} />
+          <FirstModelNote model={choices.model} />
           <h2>Providers</h2>
           <ProviderList providers={choices.providers} protocols={choices.protocols} onSaved={resource.reload} />
           <McpServers />
         </div>
       )}
     </Loaded>
+  );
+}
+
+/** Leads a new user on, once their first key or pick has given them a model. */
+function FirstModelNote({ model }: { model?: string }) {
+  const [hadModel] = useState(model !== undefined);
+  if (hadModel || !model) return null;
+  return (
+    <p className="note good" role="status">
+      New sessions will use {model}. <Link href="/">Start a session</Link>
+    </p>
   );
 }
 

@@ -48,7 +48,7 @@ export function SessionList({ search, onNavigate }: { search?: string; onNavigat
           key={session.id}
           session={session}
           search={search}
-          project={projects.nameOf(projects.of(session))}
+          project={view === BY_PROJECT ? undefined : projects.nameOf(projects.of(session))}
           isCurrent={session.id === currentId}
           isWaiting={waitingIds.includes(session.id)}
           onNavigate={onNavigate}
@@ -122,7 +122,8 @@ function ViewPicker({ projects, view, onChange }: { projects: Projects; view: st
 interface SessionLinkProps {
   session: ListedSession;
   search?: string;
-  project: string;
+  /** Absent where the heading names it. */
+  project?: string;
   isCurrent: boolean;
   isWaiting: boolean;
   onNavigate(): void;

@@ -1,5 +1,7 @@
-import { useEffect, useState } from 'react';
+import { type KeyboardEvent, useEffect, useState } from 'react';
 import { Link, useLocation } from 'wouter';
+import { moveFocus } from '../components/move-focus.js';
+import { useIsNarrow } from '../components/use-is-narrow.js';
 import { SessionList } from './session-list.js';
 import { SEARCH_ID, SHORTCUT_NAMES } from './use-shortcuts.js';
 
@@ -9,6 +11,7 @@ const TYPING_PAUSE_MS = 250;
 /** The list of sessions, with its search field and the links to the other pages. */
 export function Sidebar({ onNavigate }: { onNavigate(): void }) {
   const [path] = useLocation();
+  const isNarrow = useIsNarrow();
   const [typed, setTyped] = useState('');
   const search = useDebounced(typed.trim()) || undefined;
 
@@ -19,7 +22,7 @@ export function Sidebar({ onNavigate }: { onNavigate(): void }) {
   });
 
   return (
-    <aside className="sidebar">
+    <aside className="sidebar" onKeyDown={moveInList}>
       <header>
         <img src="/icon.svg" alt="" width={20} height={20} />
         <strong>Verbatim</strong>
@@ -31,7 +34,7 @@ export function Sidebar({ onNavigate }: { onNavigate(): void }) {
         id={SEARCH_ID}
         type="search"
         aria-label="Search all sessions"
-        placeholder={`Search (${SHORTCUT_NAMES.search})`}
+        placeholder={isNarrow ? 'Search' : `Search (${SHORTCUT_NAMES.search})`}
         value={typed}
         onChange={({ target }) => setTyped(target.value)}
       />
@@ -44,6 +47,9 @@ export function Sidebar({ onNavigate }: { onNavigate(): void }) {
     </aside>
   );
 }
+
+/** The arrow keys lead from the search field through the sessions. */
+const moveInList = (event: KeyboardEvent<HTMLElement>) => moveFocus(event, `#${SEARCH_ID}, nav > a`);
 
 function useDebounced(text: string): string {
   const [debounced, setDebounced] = useState(text);

@@ -25,10 +25,12 @@ export function focusWaiting(): void {
   buttons.find((button) => button !== null)?.focus();
 }
 
+const isField = (target: EventTarget | null) =>
+  target instanceof Element && target.closest('input, textarea, select, dialog') !== null;
+
 /** Whether a key writes a character that no field takes. */
 function isStrayCharacter({ key, target, ctrlKey, metaKey, altKey }: KeyboardEvent): boolean {
-  const isInField = target instanceof Element && target.closest('input, textarea, select, dialog') !== null;
-  return [...key].length === 1 && !isInField && !ctrlKey && !metaKey && !altKey;
+  return [...key].length === 1 && !isField(target) && !ctrlKey && !metaKey && !altKey;
 }
 
 /** Sends what is typed outside any field to the message box. Space still presses a button. */
@@ -56,5 +58,6 @@ export function keepTypingFor(storageKey: string): void {
     unsentMessage(storageKey).set((message) => ({ ...message, text: message.text + event.key }));
   }
   addEventListener('keydown', onKeyDown, { capture: true, signal });
-  addEventListener('focusin', () => arrived.abort(), { signal });
+  // While the page loads, the focus rests on what was around the old box. That is not the new one yet.
+  addEventListener('focusin', ({ target }) => isField(target) && arrived.abort(), { signal });
 }
