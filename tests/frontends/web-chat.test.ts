@@ -91,6 +91,8 @@ test('an edit shows its true diff before and after approval, and the pane beside
   expect((await pane.boundingBox()).x).toBeGreaterThan((await box.boundingBox()).x + 300);
   await click('Undo a turn');
   await pane.getByRole('radio', { name: /^Files only/ }).check();
+  const isCut = (name) => name.scrollWidth > name.clientWidth;
+  expect(await pane.getByText('Conversation only').evaluate(isCut)).toBe(false);
   await click('Go back');
   await shows(pane, /No file has changed/);
   expect([read(it, 'config.yml'), existsSync(join(it.cwd, 'made'))]).toEqual(['a: 1\nb: 2\nc: 3\n', false]);
@@ -232,6 +234,7 @@ test('a question is answered in the box, a plan is approved, and a rule is saved
   const { page, log, click } = await openChat(test, it, ['--plan', '--ask', 'bash']);
   await say(page, 'Paint.');
   await shows(page.getByLabel('Question'), /Which colour\?/);
+  await shows(page.locator('.about'), /waiting for you/);
   await say(page, 'Teal');
   await shows(log, /Paint\.\s+Which colour\?\s+Teal\s+The plan:/);
   await shows(log.locator('.note'), /overflows\. Set "contextWindow" for the model under "models" in config\.yaml\./);
@@ -277,6 +280,8 @@ test('jobs, children and the todo list show while they last, and reports read as
 
   const work = page.locator('.work');
   await shows(work, '1 job · 1 agent · 1 of 2 done · Mend');
+  await shows(page.locator('.about'), /working/);
+  expect(await log.innerText()).not.toContain('"items"');
   await shows(log.locator('.todo'), /☑\s*Look\s*▸\s*Mend/);
   await work.locator('summary').click();
   await shows(work, /sleep 60.*Second task\s+bash until.*Look.*Mend/s);

@@ -1,8 +1,9 @@
 import { memo, use, useState } from 'react';
 import { Link } from 'wouter';
 import { textOf } from '../../src/events/content.js';
-import { callText, callTitle } from '../../src/events/texts.js';
+import { callText } from '../../src/events/texts.js';
 import { outputOf, reportsOf, startedAgent } from '../../src/frontends/views/call-texts.js';
+import { shortTitle } from '../../src/frontends/views/call-titles.js';
 import { type CallItem, wasStopped } from '../../src/frontends/views/chat.js';
 import { editsFile } from '../../src/frontends/views/edits.js';
 import { oneLine } from '../../src/frontends/views/text.js';
@@ -31,7 +32,7 @@ export function CallCard({ item, apiPath, href }: CallProps) {
   const { call, result } = item;
   const [isOpenByUser, setOpenByUser] = useState<boolean>();
   const isOpen = isOpenByUser ?? isOpenByDefault(item);
-  const subject = callTitle(call).slice(call.name.length);
+  const subject = shortTitle(call).slice(call.name.length);
 
   return (
     <div className="card">

@@ -46,7 +46,7 @@ export function Chat({ session, overview }: { session: LiveSession; overview?: T
             </button>
           )}
           <News />
-          <div className="tools">
+          <div className="toolbar">
             <WorkList session={session} action={action} />
             <NotifyButton action={action} />
             <ReviewButton isOpen={reviewed !== undefined} onShow={review} />

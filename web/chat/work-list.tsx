@@ -34,7 +34,7 @@ export function WorkList({ session: { apiPath, work }, action }: { session: Live
             <p key={id} className="child">
               <StatusDot status="running" /> <code>{oneLine(command, MAX_COMMAND_WIDTH)}</code>
               <button type="button" className="link" onClick={() => stopJob(id)}>
-                Stop job {id}
+                Stop job
               </button>
             </p>
           ))}
