@@ -10,10 +10,10 @@ import { Folded } from '../components/text.js';
 import type { SessionPaths } from '../data/use-live-session.js';
 import { TurnChanges } from '../files/turn-changes.js';
 import { withoutFlags } from './advice.js';
-import { Report } from './agents.js';
-import { CallCard } from './call-card.js';
+import { Report } from './calls/agents.js';
+import { CallCard } from './calls/call-card.js';
+import { ShellCard } from './calls/shell-card.js';
 import { Markdown } from './markdown.js';
-import { ShellCard } from './shell-card.js';
 import { TodoList } from './todo-list.js';
 
 const INPUT_LINES = 20;

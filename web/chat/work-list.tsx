@@ -4,8 +4,8 @@ import { StatusDot } from '../components/feedback.js';
 import { post } from '../data/api.js';
 import type { Action } from '../data/use-action.js';
 import type { LiveSession } from '../data/use-live-session.js';
-import { ChildLine } from './agents.js';
 import { focusComposer } from './box/focus.js';
+import { ChildLine } from './calls/agents.js';
 import { TodoList } from './todo-list.js';
 
 const MAX_COMMAND_WIDTH = 200;

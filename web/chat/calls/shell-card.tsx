@@ -1,7 +1,7 @@
 import { use } from 'react';
-import type { ShellItem } from '../../src/frontends/views/chat.js';
-import { escapeControls } from '../../src/frontends/views/text.js';
-import { StatusDot } from '../components/feedback.js';
+import type { ShellItem } from '../../../src/frontends/views/chat.js';
+import { escapeControls } from '../../../src/frontends/views/text.js';
+import { StatusDot } from '../../components/feedback.js';
 import { LiveContext } from './live-context.js';
 import { Output, RunningOutput } from './output.js';
 

@@ -1,11 +1,11 @@
 import { use, useMemo, useState } from 'react';
-import { counted } from '../../src/events/texts.js';
-import { formatCount } from '../../src/frontends/views/layout.js';
-import { type OutputLine, styleOutput } from '../../src/frontends/views/terminal-output.js';
-import { MoreButton } from '../components/controls.js';
-import { ErrorMessage } from '../components/feedback.js';
-import { urlWithToken } from '../data/api.js';
-import { useResource } from '../data/use-resource.js';
+import { counted } from '../../../src/events/texts.js';
+import { formatCount } from '../../../src/frontends/views/layout.js';
+import { type OutputLine, styleOutput } from '../../../src/frontends/views/terminal-output.js';
+import { MoreButton } from '../../components/controls.js';
+import { ErrorMessage } from '../../components/feedback.js';
+import { urlWithToken } from '../../data/api.js';
+import { useResource } from '../../data/use-resource.js';
 import { LiveContext } from './live-context.js';
 
 const FOLDED_LINES = 12;
