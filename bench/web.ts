@@ -3,76 +3,79 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { createRuntime } from '../src/index.js';
 import { CHROMIUM, launchChromium } from '../tests/support/chromium.js';
-import { BIN, check, emptyHome, median, serve, skip } from './harness.js';
+import { BIN, check, emptyHome, median, skip } from './harness.js';
+import { checkTotals, FIRST_CALL, LAST_REPLY, type StoredSession, storedSession } from './long-session.js';
 
-const LENGTHS = [100, 10_000];
-const REPEATS = 5;
+const ROUNDS = Number(process.env.ROUNDS ?? 5);
 
 if (!CHROMIUM) skip('This benchmark needs Chromium, on the PATH or in CHROMIUM.');
-const home = emptyHome();
-const env = { HOME: home, PATH: process.env.PATH };
 
-/** Each step prints 2,000 bytes. The window is small, so that making the session takes linear time. */
-async function record(steps: number): Promise<{ steps: number; session: string; requests: number }> {
-  let step = 0;
-  const [, model, , baseUrl] = await serve(async (request) => {
-    const { messages } = JSON.parse(Buffer.concat(await request.toArray()).toString());
-    if (messages.at(-1).role === 'user' && /summar/i.test(messages.at(-1).content)) return 'So far, so good.';
-    const command = `printf '%-2000s' 'step ${++step} '`;
-    return step > steps ? `All ${steps} steps are done.` : [{ name: 'bash', input: { command } }];
-  });
-  const runtime = await createRuntime({ env });
-  const { session, usage, error } = await runtime.run('Go.', {
-    model,
-    baseUrl,
-    cwd: home,
-    sandbox: 'off',
-    contextWindow: 200_000,
-  });
-  await runtime.dispose();
-  if (error) throw new Error(error.message);
-  return { steps, session, requests: usage.requests };
+/** Starts a server in a home, and opens the session's page. */
+async function openPage({ id }: StoredSession, home: string) {
+  const env = { HOME: home, PATH: process.env.PATH };
+  const server = spawn(process.execPath, [BIN, 'web', '--port', '0', '--no-open'], { cwd: home, env });
+  const url = new URL((await once(createInterface({ input: server.stdout }), 'line'))[0]);
+  const page = await browser.newPage({ bypassCSP: true });
+  await page.goto(`${url.origin}/s/${id}${url.search}`, { waitUntil: 'commit' });
+
+  /** The time since the page was asked for, at the first frame in which an element has the text. */
+  async function shown(selector: string, text: string): Promise<number> {
+    const test = `document.querySelector('${selector}')?.textContent.includes('${text}') && performance.now()`;
+    return Number(await (await page.waitForFunction(test, null, { timeout: 120_000 })).jsonValue());
+  }
+
+  return {
+    page,
+    shown,
+    totals: (requests: number) => shown('header dd', requests.toLocaleString('en')),
+    search: (text: string) =>
+      page.goto(`${url.origin}/s/${id}/search?text=${encodeURIComponent(text)}`, { waitUntil: 'commit' }),
+    async close() {
+      await page.close();
+      server.kill();
+      await once(server, 'close');
+    },
+  };
 }
 
-const sessions = [];
-for (const steps of LENGTHS) sessions.push(await record(steps));
-const browser = await launchChromium(join(home, 'browser'));
-const times = sessions.map(() => ({ open: [] as number[], totals: [] as number[], search: [] as number[] }));
+type App = Awaited<ReturnType<typeof openPage>>;
 
-for (let round = 0; round < REPEATS; round++)
-  for (const [index, { steps, session, requests }] of sessions.entries()) {
-    const server = spawn(process.execPath, [BIN, 'web', '--port', '0', '--no-open'], { cwd: home, env });
-    const url = new URL((await once(createInterface({ input: server.stdout }), 'line'))[0]);
-    const page = await browser.newPage({ bypassCSP: true });
-    /** The time since the page was asked for, at the first frame in which an element has the text. */
-    const shown = async (selector: string, text: string) => {
-      const test = `document.querySelector('${selector}')?.textContent.includes('${text}') && performance.now()`;
-      return Number(await (await page.waitForFunction(test, null, { timeout: 60_000 })).jsonValue());
-    };
-    await page.goto(`${url.origin}/s/${session}${url.search}`, { waitUntil: 'commit' });
-    times[index]?.open.push(await shown('[role=log]', `All ${steps} steps are done.`));
-    times[index]?.totals.push(await shown('header dd', requests.toLocaleString('en')));
-    await page.goto(`${url.origin}/s/${session}/search?text=${encodeURIComponent("'step 1 '")}`, {
-      waitUntil: 'commit',
-    });
-    times[index]?.search.push(await shown('.piece', 'in answer to request 1'));
-    await page.close();
-    server.kill();
-    await once(server, 'close');
-  }
+/** The time from the model's answer to the header that counts it. */
+async function timeTotalsOfTurn(session: StoredSession, app: App): Promise<number> {
+  const answered = session.answerNext(LAST_REPLY);
+  await app.page.getByLabel('Message').fill('Again.');
+  await app.page.keyboard.press('Enter');
+  const { at } = await answered;
+  await app.totals(session.requests + 1);
+  return performance.now() - at;
+}
+
+async function measure(session: StoredSession) {
+  const first = await openPage(session, session.afterTurn());
+  const openedAfterTurn = await first.totals(session.requests);
+  await first.close();
+
+  const app = await openPage(session, session.atRest());
+  const open = await app.shown('[role=log]', LAST_REPLY);
+  const openedAtRest = await app.totals(session.requests);
+  const afterAnswer = await timeTotalsOfTurn(session, app);
+  await app.search(FIRST_CALL);
+  const search = await app.shown('.piece', 'in answer to request 1');
+  await app.close();
+  return { open, openedAtRest, openedAfterTurn, afterAnswer, search };
+}
+
+const short = await storedSession(100);
+const long = await storedSession(10_000);
+const browser = await launchChromium(join(emptyHome(), 'browser'));
+const rounds = [];
+for (let round = 0; round < ROUNDS; round++) rounds.push({ short: await measure(short), long: await measure(long) });
 await browser.close();
 
-const rows = times.map(({ open, totals, search }, n) => ({
-  steps: LENGTHS[n],
-  open: median(open),
-  totals: median(totals),
-  search: median(search),
-}));
-console.table(rows);
-const ratio = (rows[1]?.open ?? NaN) / (rows[0]?.open ?? NaN);
-check(
-  ratio < 2,
-  `10,000 steps open in ${ratio.toFixed(2)} of the time of 100; the totals count every request, and the search finds the first`,
-);
+const few = median(rounds.map(({ short }) => short.open));
+const many = median(rounds.map(({ long }) => long.open));
+check(many / few < 2, `the page: ${many} ms for 10,000 steps, and ${few} ms for 100: ${(many / few).toFixed(2)}`);
+checkTotals(rounds);
+const searches = `${median(rounds.map(({ long }) => long.search))} ms, and ${median(rounds.map(({ short }) => short.search))} ms`;
+console.log(`       a search for the first call: ${searches}`);
