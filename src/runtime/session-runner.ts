@@ -9,6 +9,7 @@ import type { Environment } from '../platform/home.js';
 import { KeyedMutex } from '../platform/keyed-mutex.js';
 import type { Store } from '../seams/store.js';
 import type { SessionServices } from '../session/services.js';
+import { upkeepTicks } from '../session/upkeep.js';
 import type { RuntimeOptions } from './options.js';
 import { SessionSet } from './session-set.js';
 
@@ -71,10 +72,12 @@ async function startServices(
   options: RuntimeOptions,
 ): Promise<SessionServices> {
   const { secrets } = configLoader.context;
+  const store = await configLoader.openStore();
   return {
     configLoader,
     secrets,
-    store: await configLoader.openStore(),
+    store,
+    ticks: upkeepTicks(store),
     ambient: { ...SYSTEM_AMBIENT, ...options.ambient },
     mutexes: new KeyedMutex(),
     freedSlots: new Subject(),

@@ -189,6 +189,8 @@ export interface Store {
    * A store without this method is polled.
    */
   watch?(topic: WatchTopic, session: string, listener: () => void): () => void;
+  /** @internal Lists the sessions for which mail is waiting, so that one query can poll for them all. */
+  sessionsWithMail?(): Promise<string[]>;
   /**
    * Like `read`, but may leave out the records that meet none of the conditions. It makes a search fast. A store
    * without it is searched by reading every log.

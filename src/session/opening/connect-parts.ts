@@ -90,7 +90,7 @@ export function connectParts(opening: Opening, controls: SessionControls, opened
   return {
     ...parts,
     agentHost: createAgentHost(opening, parts),
-    startUpkeep: () => startUpkeep(services.store, log, collectMail),
+    startUpkeep: () => startUpkeep(services, log, collectMail),
     suspendWaitingTurn: () => suspendWaitingTurn(placement, parts),
   };
 }

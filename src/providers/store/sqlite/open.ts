@@ -2,42 +2,18 @@ import { existsSync, realpathSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { type Dialect, Kysely, sql } from 'kysely';
 import { systemCode } from '../../../events/errors.js';
-import type { Database, Tables } from '../schema.js';
-import { SqlStore } from '../sql-store.js';
-import { SQLITE_ENGINE } from './engine.js';
-import { damagedStoreMessage, explainError, explainOpenError, findObstacle, whyUnwritable } from './faults.js';
+import type { Tables } from '../schema.js';
+import { explainError, explainOpenError, findObstacle, whyUnwritable } from './faults.js';
 import { fileSize, IN_MEMORY, prepareFile } from './file.js';
 import { migrateIfNeeded } from './format.js';
 import { sqliteDialect } from './sqlite-dialect.js';
+import { SqliteStore } from './sqlite-store.js';
 
 /** What a commit has to survive: the death of the process, or a loss of power too. */
 type Durability = 'process' | 'power';
 
 /** The errors with which SQLite fails to open a store for writing that it might still read. */
 const WRITE_ERRORS = ['SQLITE_FULL', 'SQLITE_IOERR', 'SQLITE_CANTOPEN', 'SQLITE_READONLY'];
-
-/** A store in a SQLite database. */
-class SqliteStore extends SqlStore {
-  readonly readOnly: string | undefined;
-  readonly #db: Database;
-  readonly #path: string;
-
-  constructor(db: Database, path: string, readOnly: string | undefined) {
-    super(db, SQLITE_ENGINE);
-    this.readOnly = readOnly;
-    this.#db = db;
-    this.#path = path;
-  }
-
-  async damage(): Promise<string | undefined> {
-    const { rows } = await sql<{ quick_check: string }>`pragma quick_check(1)`.execute(this.#db);
-    const report = rows.map((row) => row.quick_check).find((text) => text !== 'ok');
-    if (!report) return undefined;
-
-    const lastLine = report.slice(report.lastIndexOf('\n') + 1);
-    return damagedStoreMessage(this.#path, lastLine);
-  }
-}
 
 /** Opens the store in a file, creating it if need be. On a full disk or in a read-only folder, it can only be read. */
 export async function openSqlite(location: string, durability: Durability = 'process'): Promise<SqliteStore> {
