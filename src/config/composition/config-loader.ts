@@ -11,6 +11,7 @@ import { FileTracker } from '../layers/file-tracker.js';
 import { type Layer, layerFromOptions, type PluginOptions, readOtherSetups } from '../layers/layer.js';
 import { loadLayers, loadUserLayers, type RuntimeSources, type SessionSources } from '../layers/load-layers.js';
 import { mergeLayers, type ResolvedConfig, type Row } from '../layers/merge.js';
+import { ParsedFiles } from '../layers/parsed-files.js';
 import { isActionTrusted, type ProjectTrust, trustablePaths } from '../layers/project.js';
 import type { Config, Defaults } from '../layers/schema.js';
 import { maskListedKeys } from '../servers/listed-keys.js';
@@ -82,7 +83,7 @@ export class ConfigLoader {
     const optionsLayer = layerFromOptions(OPTIONS_LAYER, options);
     optionsLayer.changes.unshift(...storeChanges(env, options, OPTIONS_LAYER));
     const { config, otherSetupsByDefault } = options;
-    const sources = { env, config, storeLayer, optionsLayer, otherSetupsByDefault };
+    const sources = { env, config, userFiles: new ParsedFiles(), storeLayer, optionsLayer, otherSetupsByDefault };
 
     // The other rows depend on a session's preset, so only the store and the defaults can be resolved now.
     const userLayers = await loadUserLayers(sources, new FileTracker());

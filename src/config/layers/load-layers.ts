@@ -10,6 +10,7 @@ import { LayerCatalog } from './catalog.js';
 import type { FileTracker } from './file-tracker.js';
 import { type Layer, layerFromConfig, readOtherSetups } from './layer.js';
 import { readLayerFile } from './layer-file.js';
+import type { ParsedFiles } from './parsed-files.js';
 import { guardOtherConfig, type ProjectTrust, trustedProjectFiles } from './project.js';
 import { configPath, configSchema } from './schema.js';
 
@@ -20,6 +21,7 @@ export interface RuntimeSources {
   env: Environment;
   /** A config that takes the place of the user's files. */
   config?: unknown;
+  userFiles: ParsedFiles;
   /** The first layer, which inserts the store. */
   storeLayer: Layer;
   /** The layer that the runtime's options make. */
@@ -81,15 +83,18 @@ async function loadOtherSetups(env: Environment, session: SessionSources, tracke
 }
 
 /** Reads the user's own `mcp.json` and `config.yaml`, or else the config that takes their place. */
-export async function loadUserLayers({ env, config }: RuntimeSources, tracker: FileTracker): Promise<Layer[]> {
+export async function loadUserLayers(
+  { env, config, userFiles }: RuntimeSources,
+  tracker: FileTracker,
+): Promise<Layer[]> {
   if (config) {
     const name = 'The config';
     return [layerFromConfig(name, parseLocated(configSchema, { value: config, at: () => name }))];
   }
 
   const home = resolveHome(env);
-  const servers = await readLayerFile(join(home, 'mcp.json'), tracker);
-  const settings = await readLayerFile(configPath(home), tracker);
+  const servers = await userFiles.read(join(home, 'mcp.json'), tracker);
+  const settings = await userFiles.read(configPath(home), tracker);
   return [servers, settings].filter((layer) => layer !== undefined);
 }
 
