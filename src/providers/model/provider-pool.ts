@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
+import { type Borrowed, SharedPool } from '../../platform/shared-pool.js';
 import type { ModelProvider } from '../../seams/model.js';
 import type { ModelProtocol } from '../../seams/protocol.js';
-import { type Borrowed, SharedPool } from '../world/shared-pool.js';
 import { cloudVendors } from './clouds/vendors.js';
 import type { VendorRow } from './config.js';
 import { type ConfiguredVendor, configureVendor } from './configured-vendor.js';

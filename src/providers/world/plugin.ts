@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import * as z from 'zod';
 import { definePlugin } from '../../kernel/plugin.js';
 import { enforcedRights } from '../../permissions/rights.js';
+import { SharedPool } from '../../platform/shared-pool.js';
 import { type World, type WorldPlace, worlds } from '../../seams/world.js';
 import { DeferredWorld } from './deferred-world.js';
 import { LocalWorld } from './local/local-world.js';
@@ -12,7 +13,6 @@ import { SshBackend } from './remote/ssh-backend.js';
 import { superviseGit } from './sandbox/git/supervised-world.js';
 import { SandboxBackend } from './sandbox/sandbox-backend.js';
 import { Scratch, type VerbatimPaths } from './sandbox/scratch.js';
-import { SharedPool } from './shared-pool.js';
 
 const configSchema = z.strictObject({
   /** Start a sandbox only when a tool first uses it, and not when the session opens. */

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { createServer, type Server, type Socket } from 'node:net';
 import { messageOf, systemCode, VerbatimError } from '../../../events/errors.js';
+import { type Borrowed, SharedPool } from '../../../platform/shared-pool.js';
 import type { Channel } from '../remote/backend.js';
-import { type Borrowed, SharedPool } from '../shared-pool.js';
 
 /** Opens a channel into whichever sandbox is running now. */
 export type OpenChannel = () => Promise<Channel>;

@@ -1,10 +1,10 @@
 import { text } from 'node:stream/consumers';
 import { VerbatimError } from '../../../events/errors.js';
+import type { Borrowed } from '../../../platform/shared-pool.js';
 import { fileError } from '../../../seams/local-files.js';
 import type { HostGate } from '../../../seams/network.js';
 import type { CommandStopped, Execution, Exit, Program, World, WorldPlace } from '../../../seams/world.js';
 import { resolvePath } from '../paths.js';
-import type { Borrowed } from '../shared-pool.js';
 import { watchForStop } from '../watch-for-stop.js';
 import type { Backend, WorldNetwork } from './backend.js';
 import {
