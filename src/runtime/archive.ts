@@ -9,7 +9,6 @@ import { type RebuiltRequest, rebuildRequest } from '../archive/rebuild.js';
 import { type Removal, removeSession } from '../archive/remove.js';
 import { type Renamed, renameSession } from '../archive/rename.js';
 import type { RequestNumber } from '../archive/request-number.js';
-import { searchSessions } from '../archive/search-sessions.js';
 import { type CacheCauses, type Costs, readCacheReport } from '../archive/spending.js';
 import { markdownTranscript } from '../archive/transcript.js';
 import { readTree } from '../archive/tree.js';
@@ -17,7 +16,7 @@ import { type Verification, verifySessions, verifyStore } from '../archive/verif
 import { explainText, type Why, type WhyOptions } from '../archive/why/why.js';
 import { loadPluginCodecs, type OpenUserPlugins, openNoPlugins } from '../config/composition/user-plugins.js';
 import type { Defaults } from '../config/layers/schema.js';
-import { findSession, listFamily, listSessions, type SessionInfo } from '../core/log/catalog.js';
+import { findSession, listFamily, type SessionInfo } from '../core/log/catalog.js';
 import { withPluginCodecs } from '../core/log/plugin-codecs.js';
 import { readEvents } from '../core/log/read-log.js';
 import { SYSTEM_AMBIENT } from '../core/log/system-ambient.js';
@@ -38,17 +37,13 @@ import type { Projection } from '../seams/projection.js';
 import type { LogSource, Store } from '../seams/store.js';
 import { importWithPlugins, projectSession } from './archive-plugins.js';
 import { type ContextHtmlOptions, type ContextOptions, drawContext, profileContext } from './context-method.js';
+import { findSessions, type SessionsOptions } from './find-sessions.js';
 import { type CostOptions, type PeriodOptions, sumCacheBreaks, sumCosts } from './spending-methods.js';
 
 /** What can be done with a store and no open session. A `session` is an id, a unique prefix of one, or `last`. */
 export interface Archive {
   /** Lists sessions, newest first. With `search`, it lists those whose conversation holds that text. */
-  sessions(options?: {
-    search?: string;
-    /** Lets the words of `search` stand anywhere in a conversation. Words in double quotes stay together. */
-    allWords?: boolean;
-    limit?: number;
-  }): Promise<(SessionInfo & { match?: Pick<Match, 'seq' | 'excerpt'> })[]>;
+  sessions(options?: SessionsOptions): Promise<(SessionInfo & { match?: Pick<Match, 'seq' | 'excerpt'> })[]>;
   /** Reads a session's events. A fork's begin with those that it inherits. */
   log(session: string): Promise<Event[]>;
   /** Builds the body of request `n`, counted from 1, from the events before it. */
@@ -153,16 +148,6 @@ export function createArchive(store: () => Store, context: ArchiveContext = {}):
       return importWithPlugins(openPlugins, services, path === undefined ? { env: env ?? {} } : { path }, options);
     },
   };
-}
-
-type SessionFilter = NonNullable<Parameters<Archive['sessions']>[0]>;
-
-async function findSessions(store: Store, { search, allWords, limit }: SessionFilter): ReturnType<Archive['sessions']> {
-  const isValidLimit = limit === undefined || (Number.isSafeInteger(limit) && limit > 0);
-  if (!isValidLimit) throw new VerbatimError('usage', '"limit" must be a whole number above 0.');
-  if (search === undefined) return listSessions(store, limit);
-
-  return searchSessions(store, await listSessions(store), search, limit, { allWords });
 }
 
 /** Removes sessions, and the copies of files that they have left in Verbatim's home. */

@@ -1,10 +1,13 @@
+import { describeTags } from '../../../../events/tags.js';
 import type { Archive } from '../../../../runtime/archive.js';
+import { groupByTag, type SessionsOptions } from '../../../../runtime/find-sessions.js';
 import { headerRow, type Line, styled, table } from '../../../views/layout.js';
 import { oneLine } from '../../../views/text.js';
 import { excerptLine } from '../../../views/why.js';
 import { JSON_FLAG, type JsonFlag, orWord, parsePositive } from '../../arguments.js';
 import type { CommandDefinition } from '../../command.js';
 import { print, printJson, report, show } from '../../output/terminal.js';
+import { groupingParser, TagOption } from '../../tag-flag.js';
 import { withArchive } from '../../with-archive.js';
 
 const DEFAULT_LIMIT = 100;
@@ -17,6 +20,8 @@ export const sessionsCommand: CommandDefinition = {
       .option(...JSON_FLAG)
       .option('--search <text>', 'only those whose conversation holds this text, in any case')
       .option('--all-words', 'let the words of --search stand anywhere in a conversation')
+      .addOption(new TagOption('only those with this tag'))
+      .option('--by <what>', 'put those together that share the value of a tag:<name>', groupingParser())
       .option(
         '--limit <n>',
         `only so many, or "none" (default: ${DEFAULT_LIMIT}, and with --json all)`,
@@ -25,11 +30,11 @@ export const sessionsCommand: CommandDefinition = {
   action: listSessions,
 };
 
-type SessionsFlags = JsonFlag & { search?: string; allWords?: boolean; limit?: number | 'none' };
+type SessionsFlags = JsonFlag & Omit<SessionsOptions, 'limit'> & { limit?: number | 'none' };
 type ListedSession = Awaited<ReturnType<Archive['sessions']>>[number];
 
 function listSessions(flags: SessionsFlags): Promise<number> {
-  const { json, search, allWords } = flags;
+  const { json, search, allWords, tags, by } = flags;
   const limit = chooseLimit(flags);
 
   return withArchive(async (archive) => {
@@ -37,14 +42,15 @@ function listSessions(flags: SessionsFlags): Promise<number> {
     const found = await archive.sessions({
       search,
       allWords,
+      tags,
       limit: limit && Math.min(limit + 1, Number.MAX_SAFE_INTEGER),
     });
-    const shown = found.slice(0, limit);
+    const shown = groupByTag(found.slice(0, limit), by);
 
     if (json) printJson(shown);
-    else printSessions(shown, search);
+    else printSessions(shown, flags);
     if (shown.length < found.length && !flags.limit) report(`These are the newest ${limit}. "--limit none" lists all.`);
-    return search && shown.length === 0 ? 1 : 0;
+    return (search || tags) && shown.length === 0 ? 1 : 0;
   });
 }
 
@@ -53,8 +59,9 @@ function chooseLimit({ json, limit }: SessionsFlags): number | undefined {
   return limit ?? (json ? undefined : DEFAULT_LIMIT);
 }
 
-function printSessions(sessions: ListedSession[], search: string | undefined): void {
+function printSessions(sessions: ListedSession[], { search, tags }: SessionsFlags): void {
   if (sessions.length > 0) show(sessionTable(sessions));
+  else if (tags && !search) print('No session has those tags.');
   else print(search ? 'No session holds that text.' : 'There are no sessions yet. Try "verbatim demo".');
 }
 
@@ -64,7 +71,7 @@ function sessionTable(sessions: ListedSession[]): Line[] {
     session.id,
     session.updatedAt,
     oneLine(session.cwd),
-    [styled('dim', titlePrefix(session)), oneLine(session.damage ?? session.title)],
+    [styled('dim', titlePrefix(session)), oneLine(session.damage ?? session.title), tagSuffix(session)],
   ]);
   const [heading = '', ...lines] = table([headerRow('SESSION', 'UPDATED', 'WORKSPACE', 'TITLE'), ...rows]);
 
@@ -74,6 +81,8 @@ function sessionTable(sessions: ListedSession[]): Line[] {
   });
   return [heading, ...withMatches];
 }
+
+const tagSuffix = ({ tags }: ListedSession) => (tags ? styled('dim', `  ${oneLine(describeTags(tags))}`) : '');
 
 function titlePrefix({ parent, origin, foreign }: ListedSession): string {
   if (parent) return `child of ${parent}: `;
