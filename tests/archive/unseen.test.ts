@@ -74,3 +74,29 @@ test('with no session the whole store is searched, and what a fork inherits is l
   expect((await it.cli(['why', 'xylophone'])).stdout).toContain(`session ${first.session}, event`);
   await expect(runtime.why(undefined, 'x', { request: 1 })).rejects.toThrow('needs a session');
 });
+
+test('a search of the store names the text that it did not find', async () => {
+  const it = await rig();
+  expect((await it.cli(['why', 'last'])).stdout).toContain('No session holds the text "last".');
+});
+
+test('of an imported session, nothing is claimed that its transcript cannot show', async () => {
+  const it = await rig([], { 'CLAUDE.md': 'Use pnpm.\nBe brief.' });
+  const prompt = {
+    type: 'user',
+    sessionId: 'one',
+    uuid: 'a',
+    cwd: it.cwd,
+    timestamp: '2026-03-01T12:00:00Z',
+    message: { content: '<system-reminder>Be brief.</system-reminder>' },
+  };
+  writeFileSync(join(it.home, 'log.jsonl'), `${JSON.stringify(prompt)}\n`);
+  const runtime = await it.boot();
+  await runtime.import(join(it.home, 'log.jsonl'));
+
+  expect((await runtime.why('last', 'Use pnpm')).files).toMatchObject([
+    { path: 'CLAUDE.md', isNewer: false, detail: expect.stringContaining('the model may have seen it') },
+  ]);
+  const logged = await runtime.why('last', 'Be brief');
+  expect([logged.matches.length, logged.files]).toEqual([1, undefined]);
+});

@@ -19,21 +19,34 @@ interface Setting {
   exposure: FileExposureReader;
   cwd: string;
   userFiles: string[];
+  /** Whether another program's transcript is all that is known of the requests. */
+  isImported: boolean;
+}
+
+interface FileQuestion {
+  text: string;
+  ignoreCase?: boolean;
+  env: Environment;
+  /** Whether the log holds the text anywhere. */
+  isLogged: boolean;
 }
 
 /** Finds the files that hold a text today, and says for each why a session's model did not get the text from it. */
 export async function findUnseenFiles(
   logs: LogSource,
   session: string,
-  { text, ignoreCase, env }: { text: string; ignoreCase?: boolean; env: Environment },
+  { text, ignoreCase, env, isLogged }: FileQuestion,
 ): Promise<UnseenFile[]> {
   const exposure = new FileExposureReader();
   const { state } = await foldLog(logs, session, { visit: (event) => exposure.visit(event) });
-  const { cwd } = state.summary;
+  const { cwd, foreign } = state.summary;
   if (exposure.ssh || !cwd.startsWith('/')) return [];
 
-  const setting = { exposure, cwd, userFiles: userInstructionFiles(env) };
-  const hits = await findInFiles(placesToSearch(setting, env), text, ignoreCase);
+  const isImported = foreign !== undefined && foreign !== 'tap';
+  const setting = { exposure, cwd, userFiles: userInstructionFiles(env), isImported };
+  const found = await findInFiles(placesToSearch(setting, env), text, ignoreCase);
+  // Another program's log does not say which file a text came from, so a logged text may well be from its instructions.
+  const hits = foreign && isLogged ? found.filter(({ path }) => !isInstructions(setting, path)) : found;
   // Instructions come first, because a user expects the model to have seen those.
   const rank = ({ path }: FileHit) => (isInstructions(setting, path) ? 0 : 1);
   hits.sort((a, b) => rank(a) - rank(b) || a.path.localeCompare(b.path));
@@ -66,7 +79,9 @@ async function explain(setting: Setting, { path, line }: FileHit): Promise<Unsee
   const { exposure, cwd } = setting;
   const shownPath = isWithin(path, cwd) ? relative(cwd, path) : path;
   const { mtime } = await stat(path);
-  const place = { path: shownPath, line, isNewer: mtime.toISOString() > exposure.lastRequestTime };
+  const { lastRequestTime } = exposure;
+  const isNewer = lastRequestTime !== undefined && mtime.toISOString() > lastRequestTime;
+  const place = { path: shownPath, line, isNewer };
 
   if (isInstructions(setting, path)) return { ...place, reason: 'instructions', detail: whyLeftOut(setting, path) };
   const seq = exposure.lastCallNaming(shownPath);
@@ -80,7 +95,7 @@ function whyLeftOut(setting: Setting, path: string): string {
   if (warning) return warning;
   if (exposure.instructions.has(path))
     return 'The file was shown without this text. Comments and front matter are left out.';
-  if (exposure.usesOtherSetups === undefined) return 'The program did not show it.';
+  if (exposure.usesOtherSetups === undefined) return whyNotInForeignLog(setting);
   if (!exposure.usesOtherSetups && basename(path) !== AGENTS_MD) return 'Other programs’ files were not in use.';
   if (path.includes('/.claude/rules/')) return 'No call reached a path that the rule applies to.';
 
@@ -89,6 +104,12 @@ function whyLeftOut(setting: Setting, path: string): string {
   const folder = folderOf(path) ?? cwd;
   if (folder !== cwd && isWithin(folder, cwd)) return 'No call reached into its folder.';
   return '"verbatim doctor" says which files of instructions are in use.';
+}
+
+/** The tap sees all that a program sends, but a transcript holds only some of it. */
+function whyNotInForeignLog({ isImported }: Setting): string {
+  if (!isImported) return 'The program did not show it.';
+  return 'A transcript may omit them, so the model may have seen it. To be sure, tap the program.';
 }
 
 function shownInItsPlace({ exposure, userFiles }: Setting, path: string): string | undefined {

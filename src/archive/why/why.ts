@@ -48,7 +48,8 @@ export async function explainText(
   const inQuestion = n === undefined ? matches : await withoutDescendants(store, session, matches);
   const shown = inQuestion.some((match) => wasShown(match, n));
 
-  const files = shown || !env ? [] : await findUnseenFiles(logs, session, { text, ignoreCase, env });
+  const isLogged = matches.length > 0;
+  const files = shown || !env ? [] : await findUnseenFiles(logs, session, { text, ignoreCase, env, isLogged });
   const news = files.filter((file) => !isExplained(file, matches));
   return { matches, ...(n && { request: { n, shown } }), ...(news.length > 0 && { files: news }) };
 }

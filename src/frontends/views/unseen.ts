@@ -26,6 +26,6 @@ function describeReason({ reason, seq, detail, isNewer }: UnseenFile): string {
     case 'other-part':
       return `A call named this file at event ${seq}, but no output held ${isNewer ? 'this text' : 'this part of it'}.`;
     case 'instructions':
-      return `Instructions that were left out. ${detail}`;
+      return `Instructions that the log lacks. ${detail}`;
   }
 }

@@ -12,7 +12,7 @@ export class FileExposureReader {
   usesOtherSetups: boolean | undefined;
   /** The host that the files are on, if that is not this machine. */
   ssh: string | undefined;
-  lastRequestTime = '';
+  lastRequestTime: string | undefined;
 
   visit(event: Event): void {
     switch (event.type) {

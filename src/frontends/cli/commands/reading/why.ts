@@ -1,6 +1,7 @@
 import type { Why, WhyOptions } from '../../../../archive/why/why.js';
 import { findSession } from '../../../../core/log/catalog.js';
 import { type Line, styled } from '../../../views/layout.js';
+import { oneLine } from '../../../views/text.js';
 import { unseenFileLines } from '../../../views/unseen.js';
 import { whyLines } from '../../../views/why.js';
 import { JSON_FLAG, type JsonFlag, parseRequestNumber, SESSION } from '../../arguments.js';
@@ -9,6 +10,7 @@ import { printJson, show } from '../../output/terminal.js';
 import { withArchive } from '../../with-archive.js';
 
 const MAX_SHOWN = 20;
+const MAX_QUOTED = 60;
 
 export const whyCommand: CommandDefinition = {
   name: 'why',
@@ -34,17 +36,23 @@ function why(first: string, second: string | undefined, flags: WhyFlags): Promis
   return withArchive(async (archive, store) => {
     const answer = await archive.why(reference, text, flags);
     if (flags.json) printJson(answer);
-    else show(answerLines(reference ? await findSession(store, reference) : '', answer, flags));
+    else show(answerLines(reference ? await findSession(store, reference) : '', text, answer, flags));
     return (answer.request?.shown ?? answer.matches.length > 0) ? 0 : 1;
   });
 }
 
-function answerLines(session: string, { matches, request, files }: Why, { all, ignoreCase }: WhyFlags): Line[] {
+/** `session` is empty if the whole store was searched. */
+function answerLines(session: string, text: string, answer: Why, { all, ignoreCase }: WhyFlags): Line[] {
+  const { matches, request, files } = answer;
+  // The text is quoted, because a user who forgot it has searched the store for the session's name.
+  const absence = session
+    ? 'The log does not hold that text.'
+    : `No session holds the text "${oneLine(text, MAX_QUOTED)}".`;
   const advice = ignoreCase ? '' : ' --ignore-case finds it in any case.';
   const inLog =
     matches.length > 0
       ? whyLines(session, matches, all ? Infinity : MAX_SHOWN, 'which --all shows')
-      : [`The log does not hold that text.${advice}`];
+      : [absence + advice];
 
   const inFiles = files ? ['', ...unseenFileLines(files)] : [];
   const verdict = request && `Request ${request.n} ${request.shown ? 'showed' : 'did not show'} it.`;
