@@ -208,9 +208,7 @@ test("a session's file brings its subagents, and a key in it is masked", async (
     /^Imported 2 sessions/,
   );
   expect(JSON.stringify(await it.events('tool/result'))).toContain('[masked credential]');
-  expect((await it.cli(['import', '.'])).stdout).toBe(
-    'There is nothing new. The store has 2 sessions of it already.\n',
-  );
+  expect((await it.cli(['import', '.'])).stdout).toBe('There is nothing new. 2 sessions were up to date.\n');
 });
 
 test.each([

@@ -76,7 +76,10 @@ test('an unknown price is unknown in every form, until the config gives one', as
   await it.run('One.', {}, { config });
   await it.run('Two.', { model: 'compatible/other' });
   expect(await cost(it)).toMatchObject({ total: { usd: null }, knownUsd: 0.011 });
-  expect((await it.cli(['cost'])).stdout).toContain('Total: unknown for 2 requests; those with a price cost $0.0110.');
+  const { stdout } = await it.cli(['cost']);
+  expect(stdout).toContain('Total: unknown for 2 requests; those with a price cost $0.0110.');
+  expect(stdout).toMatch(/^\d{4}-\d\d-\d\d .* ≥ \$0\.0110 /m);
+  expect(stdout).toContain('Some requests to compatible/other were logged with no price');
   expect((await it.cli(['cost', '--csv'])).stdout).toContain('"compatible/other",1,1000,0,0,50,"unknown"');
   const dearer = { price: { input: 100, output: 0 } };
   writeFileSync(
@@ -180,4 +183,14 @@ test('the breaks of a period are added up by cause', async () => {
   expect((await runtime.cacheCauses(small)).causes).toMatchObject([{ breaks: 2, lostTokens: 3000 }]);
   expect((await it.cli(['cache', '--since', '2026-03-02'])).stdout).toContain('2 breaks: the system prompt changed.');
   expect(await it.cli(['cache'])).toMatchObject({ code: 2, stderr: expect.stringContaining('--since') });
+
+  // There, the second of March begins at 10:00 UTC on the first.
+  const { stdout } = await it.cli(['cache', '--since', '2026-03-02', '--time-zone', 'Pacific/Kiritimati']);
+  expect(stdout).toMatch(/\n3 breaks since 2026-03-01T10:00Z lost [^~]*$/);
+});
+
+test.each(['cost', 'context', 'cache'])('%s refuses a time zone that does not exist', async (command) => {
+  const it = await rig();
+  const { code, stderr } = await it.cli([command, '--since', '7d', '--time-zone', 'Mars']);
+  expect([code, stderr]).toEqual([2, expect.stringContaining('There is no time zone "Mars"')]);
 });

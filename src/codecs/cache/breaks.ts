@@ -36,7 +36,7 @@ export interface ComparedStep {
 /** What to do about each cause. */
 export const ADVICE: Record<Cause, string> = {
   model: 'Each model has a cache of its own. Change it early in a session, or right after a compaction.',
-  compaction: 'This is the price of a summary. A larger --context-window makes it rarer.',
+  compaction: 'This is the price of a summary. In Verbatim, a larger --context-window makes it rarer.',
   tools: 'Give a session all its tools from the start, and keep what changes out of their descriptions.',
   system: 'Put text that changes in a prompt or in AGENTS.md. Those are appended, and keep the cache.',
   config: 'Choose the reasoning effort at the start of a session.',

@@ -4,7 +4,7 @@ import { counted } from '../../events/texts.js';
 import { addUsd } from '../../events/usage.js';
 import type { CacheReport, CacheUse } from '../../projections/questions/cache.js';
 import type { BreakCause } from '../../projections/selectors/break-report.js';
-import { describeCost, dollars } from './describe.js';
+import { describeCost, describeSince, dollars } from './describe.js';
 import { bar, formatCount, headerRow, type Line, numberCell, percent, styled, table } from './layout.js';
 import { oneLine } from './text.js';
 
@@ -39,8 +39,8 @@ export function cacheLines(report: CacheReport, showsAllRows = false): Line[] {
 
 /** Lays out the causes of breaks in a period: a paragraph for each, and the totals. */
 export function causeLines(causes: (BreakCause & { worstTitle: string })[], since: Date): Line[] {
-  const period = `since ${since.toISOString()}`;
-  if (causes.length === 0) return [`Nothing has broken the cache ${period}.`];
+  const period = describeSince(since);
+  if (causes.length === 0) return [`Nothing has broken the cache${period}.`];
 
   const paragraphs = causes.flatMap((sum): Line[] => [
     [styled('red', `${counted(sum.breaks, 'break')}: ${CAUSES[sum.cause]}.`), ` Lost: ${describeLoss(sum)}.`],
@@ -49,8 +49,9 @@ export function causeLines(causes: (BreakCause & { worstTitle: string })[], sinc
     '',
   ]);
   const count = causes.reduce((total, { breaks }) => total + breaks, 0);
-  const totals = `${counted(count, 'break')} ${period} lost ${describeTotalLoss(causes)}.`;
-  return [...paragraphs, [totals, styled('dim', ' ~ marks an estimate.')]];
+  const totals = `${counted(count, 'break')}${period} lost ${describeTotalLoss(causes)}.`;
+  const legend = causes.some(({ isEstimate }) => isEstimate) ? ' ~ marks an estimate.' : '';
+  return [...paragraphs, [totals, styled('dim', legend)]];
 }
 
 type Loss = Pick<Break, 'lostTokens' | 'isEstimate' | 'usd'>;
@@ -79,7 +80,7 @@ export function describeHourCache({ isUsed, afterPauses, savedUsd, extraUsd, net
 
   const balance = `${dollars(savedUsd)} saved over ${pauses}, against ${dollars(extraUsd)} more for writes`;
   if (isUsed) return `The one-hour cache ${netUsd > 0 ? 'paid' : 'did not pay'}: ${balance}.`;
-  if (netUsd > 0) return `The one-hour cache would have paid: ${balance}. Give --cache-lifetime 1h.`;
+  if (netUsd > 0) return `The one-hour cache would have paid: ${balance}. In Verbatim, give --cache-lifetime 1h.`;
   return `The one-hour cache would not have paid: ${balance}.`;
 }
 

@@ -52,9 +52,9 @@ function describeUnusedTools(advice: UnusedTools): AdviceText {
 
 function describeRepeatedReads(advice: RepeatedReads): AdviceText {
   const { file, reads, repetitions } = advice;
-  const cost = `The ${counted(repetitions, 'repetition')} cost ${describeLoss(advice)}.`;
+  const subject = repetitions === 1 ? 'The second read' : `The ${repetitions} repetitions`;
   return {
-    finding: `${oneLine(file)} was read ${reads} times unchanged. ${cost}`,
+    finding: `${oneLine(file)} was read ${reads} times unchanged. ${subject} cost ${describeLoss(advice)}.`,
     remedy: 'The text was still in the context. An instruction not to read an unchanged file again may help.',
   };
 }

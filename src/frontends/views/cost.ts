@@ -2,7 +2,7 @@ import { groupingTag } from '../../events/tags.js';
 import { counted } from '../../events/texts.js';
 import { totalInputTokens } from '../../events/usage.js';
 import type { CostReport, Group, LabelledCostReport, Spending } from '../../projections/selectors/cost-report.js';
-import { costCell, dollars } from './describe.js';
+import { costCell, describeSince, dollars, sumCell } from './describe.js';
 import { bar, formatCount, headerRow, type Line, numberCell, percent, styled, table } from './layout.js';
 import { oneLine } from './text.js';
 
@@ -21,7 +21,7 @@ interface CostQuestion {
 /** Lays out the cost report: tables by session, project or tag, by model and by day, and then the totals. */
 export function costLines(report: LabelledCostReport, { since, by, as, timeZone = 'UTC' }: CostQuestion = {}): Line[] {
   if (report.days.length === 0) {
-    return [`No request has been billed${since ? ` since ${since.toISOString()}` : ''}.`, ...copiesLines(report)];
+    return [`No request has been billed${describeSince(since)}.`, ...copiesLines(report)];
   }
   return [
     ...spendingTables(report, timeZone, groupingTag(by)),
@@ -77,13 +77,13 @@ function copiesLines({ sessions }: LabelledCostReport): Line[] {
 }
 
 function spendingCells(spending: Spending): Line[] {
-  const { usage, savedUsd } = spending;
+  const { usage, knownUsd, savedUsd } = spending;
   return [
     numberCell(formatCount(usage.requests)),
     numberCell(formatCount(totalInputTokens(usage))),
     numberCell(percent(usage.cacheRead / (totalInputTokens(usage) || 1))),
     numberCell(formatCount(usage.output)),
-    numberCell(costCell(usage.usd)),
+    numberCell(sumCell(usage.usd, knownUsd)),
     numberCell(costCell(savedUsd)),
     numberCell(describeWaste(spending)),
   ];
@@ -106,6 +106,7 @@ function missingPriceLines({ models }: CostReport): Line[] {
   const unpriced = models.filter(({ usage }) => usage.usd === null).map(({ id }) => id);
   if (unpriced.length === 0) return [];
 
-  const problem = `No price or no token count is known for ${unpriced.join(', ')}.`;
-  return [styled('yellow', oneLine(`${problem} A price can be set under "models" in config.yaml.`))];
+  const problem = `Some requests to ${unpriced.join(', ')} were logged with no price or no token count.`;
+  const remedy = 'A price that you set under "models" in config.yaml applies to past requests too.';
+  return [styled('yellow', oneLine(`${problem} ${remedy}`))];
 }

@@ -21,6 +21,14 @@ export function dollars(usd: number): string {
 /** A cost for a table, whose column already says what the amount is. */
 export const costCell = (usd: number | null): string => (usd === null ? 'unknown' : dollars(usd));
 
+/** A sum for a table. Where only some of its parts have a price, `≥` marks the cost of those. */
+export const sumCell = (usd: number | null, knownUsd: number): string =>
+  usd === null && knownUsd > 0 ? `≥ ${dollars(knownUsd)}` : costCell(usd);
+
+/** The start of a period, to the minute, as words that can follow others. With no start there are none. */
+export const describeSince = (since: Date | undefined): string =>
+  since ? ` since ${since.toISOString().slice(0, 'YYYY-MM-DDTHH:MM'.length)}Z` : '';
+
 /** A cost for running text. */
 export const describeCost = (usd: number | null): string => (usd === null ? 'price unknown' : dollars(usd));
 

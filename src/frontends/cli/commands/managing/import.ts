@@ -57,7 +57,7 @@ function printSummary({ sessions, changed }: { sessions: string[]; changed: stri
       ? `Imported ${counted(changed.length, 'session')}: ${listed.join(', ')}.`
       : 'There is nothing new.';
   const known = sessions.length - changed.length;
-  print(known > 0 ? `${news} The store has ${counted(known, 'session')} of it already.` : news);
+  print(known > 0 ? `${news} ${counted(known, 'session')} ${known === 1 ? 'was' : 'were'} up to date.` : news);
 
-  if (changed[0]) report(`A session keeps its times, so it may not be "last". See it with: verbatim log ${changed[0]}`);
+  if (changed[0]) report(`See the costs with "verbatim cost", or read a session with: verbatim log ${changed[0]}`);
 }

@@ -5,7 +5,7 @@ import { JSON_FLAG, type JsonFlag, SESSION } from '../../arguments.js';
 import type { CommandDefinition } from '../../command.js';
 import { reportProblems } from '../../output/problems.js';
 import { printJson, show } from '../../output/terminal.js';
-import { parseSince, SINCE_HELP } from '../../since.js';
+import { type PeriodFlags, parseSince, readPeriod, SINCE_HELP, TIME_ZONE_FLAG } from '../../since.js';
 import { withPricedArchive } from '../../with-archive.js';
 
 export const cacheCommand: CommandDefinition = {
@@ -20,13 +20,16 @@ export const cacheCommand: CommandDefinition = {
         new Option('--since <when>', `add up the breaks by cause, from ${SINCE_HELP}`)
           .argParser(parseSince)
           .conflicts('all'),
-      ),
+      )
+      .option(...TIME_ZONE_FLAG),
   action: showCache,
 };
 
-type CacheFlags = JsonFlag & { all?: boolean; since?: Date };
+type CacheFlags = JsonFlag & PeriodFlags & { all?: boolean };
 
-function showCache(session: string | undefined, { json, all, since }: CacheFlags): Promise<number> {
+function showCache(session: string | undefined, flags: CacheFlags): Promise<number> {
+  const { json, all } = flags;
+  const { since } = readPeriod(flags);
   if (since) return showCauses(session, since, json);
   if (session === undefined) throw new VerbatimError('usage', 'Give a session, or --since for the whole store.');
 

@@ -1,7 +1,6 @@
 import { Option } from 'commander';
 import { GROUPINGS } from '../../../../projections/context/profile.js';
 import type { ContextOptions } from '../../../../runtime/context-method.js';
-import { resolveTimeZone } from '../../../../runtime/spending-methods.js';
 import { contextLines } from '../../../views/context.js';
 import { REVEALED } from '../../../views/shared-page.js';
 import { choiceOption, JSON_FLAG, type JsonFlag, parseRequestNumber, SESSION } from '../../arguments.js';
@@ -9,7 +8,7 @@ import type { CommandDefinition } from '../../command.js';
 import { reportProblems } from '../../output/problems.js';
 import { printJson, show } from '../../output/terminal.js';
 import { writeOutput } from '../../output/write-output.js';
-import { parseSinceInZone, SINCE_HELP } from '../../since.js';
+import { type PeriodFlags, parseSince, readPeriod, SINCE_HELP, TIME_ZONE_FLAG } from '../../since.js';
 import { withPricedArchive } from '../../with-archive.js';
 
 export const contextCommand: CommandDefinition = {
@@ -22,8 +21,8 @@ export const contextCommand: CommandDefinition = {
       .option(...JSON_FLAG)
       .addOption(choiceOption('--by <rows>', 'what the rows are (default: source)', GROUPINGS))
       .option('--request <n>', 'only this request of the session, or "last"', parseRequestNumber)
-      .option('--since <when>', SINCE_HELP, parseSinceInZone)
-      .option('--time-zone <name>', 'where days begin, such as Europe/Berlin or "local" (default: UTC)')
+      .option('--since <when>', SINCE_HELP, parseSince)
+      .option(...TIME_ZONE_FLAG)
       .option('--series', "add the session's context over time")
       .option('--all', 'show every row of a long table')
       .addOption(new Option('--html <file>', 'write charts as one page to share').conflicts('request'))
@@ -31,9 +30,7 @@ export const contextCommand: CommandDefinition = {
   action: showContext,
 };
 
-interface ContextFlags extends JsonFlag, Omit<ContextOptions, 'since'> {
-  since?: ReturnType<typeof parseSinceInZone>;
-  timeZone?: string;
+interface ContextFlags extends JsonFlag, PeriodFlags, Omit<ContextOptions, 'since'> {
   all?: boolean;
   html?: string;
   force?: boolean;
@@ -41,8 +38,7 @@ interface ContextFlags extends JsonFlag, Omit<ContextOptions, 'since'> {
 
 function showContext(session: string | undefined, flags: ContextFlags): Promise<number> {
   const { json, all, html, by, request, series } = flags;
-  const timeZone = flags.timeZone && resolveTimeZone(flags.timeZone);
-  const since = flags.since?.(timeZone);
+  const { since, timeZone } = readPeriod(flags);
 
   return withPricedArchive(async (archive) => {
     if (html !== undefined) {

@@ -1,14 +1,14 @@
 import { Option } from 'commander';
 import type { Costs } from '../../../../archive/spending.js';
 import { groupingTag, tagValue } from '../../../../events/tags.js';
-import { type CostOptions, resolveTimeZone } from '../../../../runtime/spending-methods.js';
+import type { CostOptions } from '../../../../runtime/spending-methods.js';
 import { costLines } from '../../../views/cost.js';
 import { oneLine } from '../../../views/text.js';
 import { JSON_FLAG, type JsonFlag, SESSION } from '../../arguments.js';
 import type { CommandDefinition } from '../../command.js';
 import { reportProblems } from '../../output/problems.js';
 import { print, printJson, show } from '../../output/terminal.js';
-import { parseSinceInZone } from '../../since.js';
+import { type PeriodFlags, parseSince, readPeriod, SINCE_HELP, TIME_ZONE_FLAG } from '../../since.js';
 import { groupingParser, TagOption } from '../../tag-flag.js';
 import { withPricedArchive } from '../../with-archive.js';
 
@@ -19,18 +19,17 @@ export const costCommand: CommandDefinition = {
     command
       .argument('[session]', `${SESSION} (default: all)`)
       .option(...JSON_FLAG)
-      .option('--since <when>', 'a day, a time with its zone, or such as 7d or 12h', parseSinceInZone)
+      .option('--since <when>', SINCE_HELP, parseSince)
       .addOption(new TagOption('only the sessions with this tag'))
       .option('--by <what>', 'sum by project or by tag:<name>, in place of by session', groupingParser('project'))
       .option('--as <model>', 'price the same tokens at this <provider>/<id>')
-      .option('--time-zone <name>', 'where days begin, such as Europe/Berlin, or local (default: UTC)', resolveTimeZone)
+      .option(...TIME_ZONE_FLAG)
       .addOption(new Option('--csv', 'print a row for each day, session and model').conflicts('json')),
   action: showCost,
 };
 
-interface CostFlags extends JsonFlag, Omit<CostOptions, 'since'> {
+interface CostFlags extends JsonFlag, PeriodFlags, Omit<CostOptions, 'since'> {
   csv?: boolean;
-  since?: ReturnType<typeof parseSinceInZone>;
 }
 
 type CostRow = Costs['rows'][number];
@@ -56,8 +55,8 @@ const CSV_COLUMNS: Columns = {
 };
 
 function showCost(session: string | undefined, flags: CostFlags): Promise<number> {
-  const { json, csv, tags, by, as, timeZone } = flags;
-  const options = { since: flags.since?.(timeZone), tags, by, as, timeZone };
+  const { json, csv, tags, by, as } = flags;
+  const options = { ...readPeriod(flags), tags, by, as };
 
   return withPricedArchive(async (archive) => {
     const costs = await archive.cost(session, options);
