@@ -35,7 +35,10 @@ test('/context shows how full the window is, and with what', async () => {
   const ui = await openUi(it, ['--context-window', '100000']);
   await ui.send('/context', /The context is empty/);
   await ui.send('Go.', endsWith('Done.'));
-  await ui.send('/context', /░ \d+% of a window of 100,000 tokens\nRequest 2: .*result of read big\.txt/s);
+  await ui.send(
+    '/context',
+    /had [\d,]+ tokens, \d% of a window of 100,000\.\n {2}big\.txt +[\d,]+ +\d\d% +█+░+\n {2}\(tool schemas\)/,
+  );
 });
 
 test('/permissions shows each rule with its origin, and changes those of the session', async () => {
@@ -71,7 +74,7 @@ test('/jobs lists a job, shows what it has written, and stops it', async () => {
   const it = await rig([calling('bash', { command, background: true })]);
   const ui = await openUi(it);
   await ui.send('/jobs', /There are no jobs/);
-  await ui.send('Serve.', endsWith('Done.'));
+  await ui.send('Serve.', /Done\./);
   plant(it.cwd, { go: '' });
   await expectRunning(1);
 

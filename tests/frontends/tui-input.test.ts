@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { png } from '../support/images.js';
-import { endsWith, KEY, openUi, pasted } from '../support/pty.js';
+import { endsWith, KEY, onPty, openUi, pasted } from '../support/pty.js';
 import { calling, delta, opening } from '../support/responses.js';
 import { rig } from '../support/rig.js';
 import { plant, scratch } from '../support/scratch.js';
@@ -89,6 +89,8 @@ test('a long paste is one piece in the prompt, is sent whole, and is never taken
 
   ui.type(KEY.up);
   await promptHolds(ui, '[Pasted 41 lines] and so?');
+  ui.type(KEY.ctrlUnderscore);
+  await promptHolds(ui, '[Pasted 41 lines] and so?[Pasted 2,000 characters]');
 });
 
 test('an image is attached by dropping its file or by /attach, and the model gets its bytes', async () => {
@@ -195,6 +197,19 @@ test('↑ takes a queued message back into the prompt, with its paste and its im
   const sent = JSON.stringify(it.messages());
   expect([/Stays/.test(sent), /Right line 0/.test(sent), /Wrong/.test(sent)]).toEqual([true, true, false]);
   expect(sent).toContain(image.toString('base64'));
+});
+
+test('Ctrl-Z goes to the shell, and fg comes back to the same prompt', async () => {
+  const it = await rig();
+  const script = '"$@"; echo "stopped with $?"; read; fg';
+  const ui = onPty({ ...it, via: ['bash', '--norc', '-mc', script, 'bash'] }, it.flags);
+  await ui.ready();
+  ui.type(`Half${KEY.ctrlZ}`);
+  await ui.shows(/stopped with 1\d\d$/);
+  ui.type(KEY.enter);
+  await promptHolds(ui, 'Half');
+  await ui.send(' and half', endsWith('Done.'));
+  expect(lastMessage(it)).toBe('Half and half');
 });
 
 test('a cleared line, and one that a recalled prompt replaced, can be recalled, and a signal prints the last', async () => {

@@ -21,6 +21,8 @@ export const KEY = {
   ctrlR: '\x12',
   ctrlU: '\x15',
   ctrlV: '\x16',
+  ctrlZ: '\x1a',
+  ctrlUnderscore: '\x1f',
 };
 
 /** What a terminal sends when this text is pasted. */
@@ -40,9 +42,10 @@ export async function openUi(it, flags = [], { env = {}, ...size } = {}) {
  * Runs the command on a real PTY, whose output a terminal emulator draws. `screen` is what is in view, `text` has the
  * scrollback too, and `raw` is the output with its escape sequences.
  */
-export function onPty({ cwd, env }, args, { cols = 100, rows = 30 } = {}) {
+export function onPty({ cwd, env, via = [] }, args, { cols = 100, rows = 30 } = {}) {
   const terminal = new xterm.Terminal({ cols, rows, allowProposedApi: true });
-  const child = spawn(process.execPath, [BIN, ...args], { cwd, env, cols, rows, name: 'xterm-256color' });
+  const [program, ...words] = [...via, process.execPath, BIN, ...args];
+  const child = spawn(program, words, { cwd, env, cols, rows, name: 'xterm-256color' });
   let raw = '';
   let hasExited = false;
   child.onData((data) => {

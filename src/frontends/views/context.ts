@@ -44,12 +44,23 @@ export function contextLines(profile: ShownProfile, { since, showsAllRows = fals
   return blocks.filter((block) => block.length > 0).flatMap((block, index) => (index > 0 ? ['', ...block] : block));
 }
 
-/** Shows how much of a model's context window some tokens fill. */
-export function windowLine(tokens: number, contextWindow: number | null): Line {
-  if (!contextWindow) return 'The size of this model’s context window is not known.';
+/** Lays one request out for a narrow terminal: how much of the window it fills, and with what. */
+export function windowLines({ rows, total }: ContextProfile, contextWindow: number | null): Line[] {
+  const tokens = formatCount(total.tokens);
+  const heading = contextWindow
+    ? `The last request had ${tokens} tokens, ${percent(total.tokens / contextWindow)} of a window of ${formatCount(contextWindow)}.`
+    : `The last request had ${tokens} tokens. The size of the window is not known.`;
 
-  const share = tokens / contextWindow;
-  return [...bar(share, 'cyan'), ` ${percent(share)} of a window of ${formatCount(contextWindow)} tokens`];
+  const cells = (key: Line, row: Paid): Line[] => {
+    const share = row.tokens / (total.tokens || 1);
+    return [['  ', key].flat(), numberCell(formatCount(row.tokens)), numberCell(percent(share)), bar(share, 'cyan')];
+  };
+  const largest = rows.toSorted((a, b) => b.tokens - a.tokens);
+  const shown = largest.slice(0, MAX_ROWS).map((row) => cells(keepEnd(row.key, MAX_PATH_WIDTH), row));
+  const rest = largest.slice(MAX_ROWS);
+  if (rest.length > 0)
+    shown.push(cells(styled('dim', `${rest.length} more`), rest.reduce<Paid>(addPaid, NOTHING_PAID)));
+  return [styled('bold', heading), ...table(shown)];
 }
 
 /** Names an item as people would, such as `read src/app.ts` or `schema of bash`. */

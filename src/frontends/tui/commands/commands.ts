@@ -96,6 +96,7 @@ const KEYS = [
   { label: '↑ ↓', hint: 'Earlier prompts. ↑ first takes back a queued one' },
   { label: '@', hint: 'Find a path' },
   { label: '!', hint: 'Run a command of your own' },
+  { label: 'Ctrl-_', hint: 'Put back the last word, line or paste that you deleted' },
   { label: 'Esc', hint: 'Stop the turn' },
   { label: 'Ctrl-C', hint: 'Clear the line, stop the turn, or leave' },
 ];

@@ -1,6 +1,6 @@
 import { partsText } from '../../../events/texts.js';
 import { cacheLines } from '../../views/cache.js';
-import { contextLines, windowLine } from '../../views/context.js';
+import { windowLines } from '../../views/context.js';
 import { costLines } from '../../views/cost.js';
 import { treeLines } from '../../views/tree.js';
 import { unseenFileLines } from '../../views/unseen.js';
@@ -17,9 +17,9 @@ export async function showContext({ sessions, display, current: { id } }: Termin
   const { state } = await sessions.acquire(id);
   if (state.requests.count === 0) return display.printNote('The context is empty until you send a message.');
 
-  const profile = await sessions.runtime.context(id, { request: 'last' });
+  const profile = await sessions.runtime.context(id, { request: 'last', by: 'file' });
   const { contextWindow } = await sessions.overviews.totals(id);
-  display.print([windowLine(profile.total.tokens, contextWindow), ...contextLines(profile, { showsAllRows: true })]);
+  display.print(windowLines(profile, contextWindow));
 }
 
 export async function showWhy({ sessions, display, current: { id } }: TerminalApp, text: string): Promise<void> {

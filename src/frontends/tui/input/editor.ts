@@ -68,6 +68,11 @@ export function applyEdit(editor: Editor, press: KeyPress): Editor | undefined {
   return binding?.action(editor, binding.motion(editor));
 }
 
+/** Gives what an edit has deleted next to the cursor. */
+export function deletedText(old: Editor, edited: Editor): string {
+  return old.before.slice(edited.before.length) + old.after.slice(0, old.after.length - edited.after.length);
+}
+
 const LOW_SURROGATE = /^[\udc00-\udfff]/;
 
 /** The cursor never lands between the two halves of a surrogate pair. */

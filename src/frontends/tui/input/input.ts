@@ -8,11 +8,9 @@ import {
   isCompletedByEnter,
   type Option,
 } from './completions.js';
-import { applyEdit, type Editor, editorText, editorWith } from './editor.js';
+import { applyEdit, deletedText, type Editor, editorText, editorWith } from './editor.js';
 import { type Form, formOptions } from './forms.js';
 import type { KeyPress } from './keys.js';
-
-export type { Form };
 
 /** The state of the prompt line and of the list below it. */
 export interface InputState {
@@ -22,6 +20,8 @@ export interface InputState {
   history: string[];
   /** Which earlier prompt the editor shows, and what the editor held before. */
   recalled?: { index: number; savedEditor: Editor };
+  /** The last word, line or attachment that a key has deleted. */
+  deleted?: string;
   /** The open form, and what the editor held before. */
   form?: Form & { savedEditor: Editor };
   commands: CommandOption[];
@@ -102,7 +102,7 @@ function changePrompt(state: InputState, change: (prompt: Editor) => Editor): In
   const { form } = state;
   const prompt = change(promptOf(state));
   if (form) return { ...state, form: { ...form, savedEditor: prompt } };
-  return { ...state, editor: prompt, selected: undefined, recalled: undefined };
+  return { ...withoutRecall(state), editor: prompt, selected: undefined };
 }
 
 /** The screen is drawn many times for one state while a reply streams, and a search of the paths is not free. */
@@ -172,6 +172,7 @@ function pressOnCompletion(state: InputState, key: string, option: Option | unde
 
 function pressInPrompt(state: InputState, key: string): InputState | undefined {
   if (key === 'ctrl-c' && editorText(state.editor)) return emptied(state, state.editor);
+  if (key === 'ctrl-_') return edit(state, { text: state.deleted ?? '' });
 
   const edited = edit(state, { key });
   if (edited) return edited;
@@ -187,10 +188,17 @@ function edit(state: InputState, press: KeyPress): InputState | undefined {
 
   const editor = applyEdit(state.editor, press);
   if (!editor) return undefined;
-  if (editorText(editor) === text || !state.recalled) return { ...state, editor, selected: 0 };
+  if (editorText(editor) === text) return { ...state, editor, selected: 0 };
 
-  // The recalled prompt is now the user's text, so what they had typed before goes into the history.
-  return { ...state, editor, selected: 0, recalled: undefined, history: remember(state, state.recalled.savedEditor) };
+  // What is deleted in a form may be a key, which must not come back in a prompt.
+  const deleted = state.form ? '' : deletedText(state.editor, editor);
+  return { ...withoutRecall(state), editor, selected: 0, deleted: deleted.length > 1 ? deleted : state.deleted };
+}
+
+/** A recalled prompt becomes the user's own text, so what they had typed before goes into the history. */
+function withoutRecall(state: InputState): InputState {
+  const { recalled } = state;
+  return recalled ? { ...state, recalled: undefined, history: remember(state, recalled.savedEditor) } : state;
 }
 
 /** Moves `back` through the history. A step past the latest prompt brings back what the user was typing. */
@@ -204,12 +212,12 @@ function recall(state: InputState, back: -1 | 1): InputState {
 
 /** Empties the editor. Whether its text was sent or cleared, it can be recalled. */
 function emptied(state: InputState, last: Editor): InputState {
-  const history = remember(state, state.recalled?.savedEditor ?? EMPTY_EDITOR, last);
+  const history = remember(withoutRecall(state), last);
   return { ...state, editor: EMPTY_EDITOR, selected: 0, recalled: undefined, history };
 }
 
-/** Gives the history with these texts added, oldest first. */
-function remember({ history }: InputState, ...editors: Editor[]): string[] {
-  const texts = editors.map(editorText).filter((text) => text.trim());
-  return [...new Set([...texts.toReversed(), ...history])];
+/** Gives the history with an editor's text as its latest prompt. */
+function remember({ history }: InputState, editor: Editor): string[] {
+  const text = editorText(editor);
+  return text.trim() ? [...new Set([text, ...history])] : history;
 }

@@ -14,6 +14,9 @@ const BRACKETED_PASTE_OFF = '\x1b[?2004l';
 /** The two ways in which terminals send Shift-Enter, which Node does not know. It acts as Alt-Enter does. */
 const SHIFT_ENTER = ['\x1b[13;2u', '\x1b[27;2;13~'];
 
+/** Node has no name for this key either. */
+const CTRL_UNDERSCORE = '\x1f';
+
 const CONTROL_CHARACTER = /\p{Cc}/u;
 
 /** Reads the keyboard from `start` to `stop`. A paste is one text, and none of it acts as a key. */
@@ -58,6 +61,7 @@ export class KeyReader {
 function toKeyPress({ sequence = '', name = '', ctrl, meta, shift }: Key): KeyPress {
   if (!CONTROL_CHARACTER.test(sequence)) return { text: sequence };
   if (SHIFT_ENTER.includes(sequence)) return { key: 'meta-return' };
+  if (sequence === CTRL_UNDERSCORE) return { key: 'ctrl-_' };
   if (name === 'escape') return { key: name };
   if (name === 'tab' && shift) return { key: 'shift-tab' };
   if (ctrl) return { key: `ctrl-${name}` };

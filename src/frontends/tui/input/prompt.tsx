@@ -93,6 +93,7 @@ function hintFor({ form, editor, commands, paths }: InputState): string | undefi
   if (form) return form.options && !form.takesText ? 'Nothing fits.' : undefined;
 
   const text = editorText(editor);
+  if (text === '?') return 'Ctrl-R searches · Ctrl-G edits · Ctrl-J breaks a line · /help has all keys';
   if (text === '!' || shellCommandIn(text)) return 'Enter runs this in the shell. The agent sees the output.';
   if (!paths && mentionAtCursor(editor) !== undefined) return 'Listing the files…';
 

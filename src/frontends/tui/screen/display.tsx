@@ -1,7 +1,8 @@
 import { type Instance, render, useStdout } from 'ink';
 import { createElement } from 'react';
 import { type Line, styled } from '../../views/layout.js';
-import { createInputStore, type Form } from '../input/input.js';
+import type { Form } from '../input/forms.js';
+import { createInputStore } from '../input/input.js';
 import { wrapLines } from './rows.js';
 import { Screen } from './screen.js';
 import { createScreenStore, type Paint, type Size, terminalSize } from './screen-state.js';
