@@ -1,9 +1,16 @@
-// Imports a Claude Code log of 100 MB and one of 1 GB, and checks the memory that they take.
+// Imports a Claude Code log of 100 MB and one of 1 GB, and checks the memory that this and the next `cost` take.
+//
+//   tsx bench/import.ts [--megabytes 100,1000]
 import { appendFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { parseArgs } from 'node:util';
 import { check, command, emptyHome, PEAK, peakMiB } from './harness.js';
 
 const MAX_MIB = 300;
+/** `cost` holds the figures of one session's requests in memory. For more steps than this, its peak is only shown. */
+const MAX_STEPS_FOR_COST = 40_000;
+
+const { values: flags } = parseArgs({ options: { megabytes: { type: 'string', default: '100,1000' } } });
 
 /** One session with no compaction. Each step is a call and 10,000 bytes of output. */
 function write(megabytes: number): { file: string; steps: number } {
@@ -27,15 +34,18 @@ function write(megabytes: number): { file: string; steps: number } {
 }
 
 const rows = [];
-for (const megabytes of [100, 1000]) {
-  const [{ file, steps }, verbatim] = [write(megabytes), command()];
-  const { ms, stderr } = await verbatim(['import', file], PEAK);
-  rows.push({
-    megabytes,
-    steps,
-    seconds: Math.round(ms / 1000),
-    'peak MiB': peakMiB(stderr),
-  });
+for (const megabytes of flags.megabytes.split(',').map(Number)) {
+  const { file, steps } = write(megabytes);
+  const verbatim = command();
+  const imported = await verbatim(['import', file], PEAK);
+  const cost = await verbatim(['cost', '--json'], PEAK);
+  const importMiB = peakMiB(imported.stderr);
+  const costMiB = peakMiB(cost.stderr);
+  rows.push({ megabytes, steps, importMs: Math.round(imported.ms), importMiB, costMs: Math.round(cost.ms), costMiB });
+
+  check(JSON.parse(cost.stdout).total.requests === steps, `${megabytes} MB in one log: cost counts every step`);
+  check(importMiB < MAX_MIB, `${megabytes} MB in one log: the import stays under ${MAX_MIB} MiB`);
+  if (steps <= MAX_STEPS_FOR_COST)
+    check(costMiB < MAX_MIB, `${megabytes} MB in one log: cost stays under ${MAX_MIB} MiB`);
 }
 console.table(rows);
-for (const row of rows) check(row['peak MiB'] < MAX_MIB, `${row.megabytes} MB in one log stays under ${MAX_MIB} MiB`);

@@ -14,8 +14,8 @@ import { BIN, check, command, emptyHome, middle, PEAK, peakMiB } from './harness
 
 const CCUSAGE_VERSION = '20.0.24';
 const MAX_MIB = 300;
-/** The launcher's compiled code is complete after 8 runs. */
-const WARM_UP_ROUNDS = 3;
+/** The launcher learns from the first 8 runs of each bundle, and only an import with new replies runs that of prices. */
+const WARM_UP_ROUNDS = 4;
 const QUESTIONS = ['cost', 'context', 'cache'];
 /** No log holds the first, so the whole store is searched. Most hold the second, and early, so it is not judged. */
 const SEARCHES = ['connection refused by upstream', 'invoice'];
@@ -168,18 +168,24 @@ async function lastWeek(since: string, smaller: Command, larger: Command): Promi
   }
 }
 
-async function warmUp(bin: string): Promise<void> {
+/** Runs what is going to be timed, so that no timed run has its code to compile and save. */
+async function warmUp(bin: string, questions: string[]): Promise<void> {
   const homes = openHomes(2);
   for (let round = 0; round < WARM_UP_ROUNDS; round++) {
     const user = userOf(homes, bin);
-    for (const args of [['import', homes.folder], ['cost'], ['sessions', '--search', 'e']]) await user(args);
+    for (const stage of [0, 1]) {
+      homes.setStage(stage);
+      await user(['import', homes.folder]);
+    }
+    await user(['sessions', '--search', 'invoice', '--json']);
+    if (round === 0) for (const question of questions) await user([question, '--since', homes.lastWeekStart]);
   }
 }
 
 if (!releaseBin) console.log('skipped: the comparisons with the release, for which --release names a built checkout');
 if (!ccusage) console.log('skipped: the comparison with ccusage, which is not installed in $PEERS');
-await warmUp(BIN);
-if (releaseBin) await warmUp(releaseBin);
+await warmUp(BIN, QUESTIONS);
+if (releaseBin) await warmUp(releaseBin, []);
 
 const stores: { ours: Command; homes: Homes }[] = [];
 for (const megabytes of sizes) {

@@ -12,6 +12,8 @@ const DROPPED: never[] = [];
  * Neither writing to such a log nor its figures need them. A fork's state must stay whole, because it sends them.
  */
 export class HistoryLimit {
+  /** Whether the entries must still be weighed and compared afterwards, as they are for figures. */
+  keepsUnits = true;
   #characters = 0;
   /** The entries up to this event go next. */
   #oldSeq = 0;
@@ -21,20 +23,20 @@ export class HistoryLimit {
     this.#characters += characters;
     if (this.#characters < KEPT_CHARACTERS) return;
 
-    if (state.headers.latest?.data.codec.id === IMPORTED_CODEC) dropContent(state, this.#oldSeq);
+    if (state.headers.latest?.data.codec.id === IMPORTED_CODEC) this.#dropOldContent(state);
     this.#characters = 0;
     this.#oldSeq = state.seq;
   }
-}
 
-function dropContent({ history, headers }: State, upToSeq: number): void {
-  // The last entry may still get results.
-  for (const entry of history.entries.slice(0, -1)) {
-    if (entry.tag.seq > upToSeq || entry.content === DROPPED) continue;
-    forgetUnitTexts(entry);
-    Object.assign(entry, { content: DROPPED, results: DROPPED, header: undefined });
-  }
-  for (const seq of headers.bySeq.keys()) {
-    if (seq !== headers.latest?.seq) headers.bySeq.delete(seq);
+  #dropOldContent({ history, headers }: State): void {
+    // The last entry may still get results.
+    for (const entry of history.entries.slice(0, -1)) {
+      if (entry.tag.seq > this.#oldSeq || entry.content === DROPPED) continue;
+      if (this.keepsUnits) forgetUnitTexts(entry);
+      Object.assign(entry, { content: DROPPED, results: DROPPED, header: undefined });
+    }
+    for (const seq of headers.bySeq.keys()) {
+      if (seq !== headers.latest?.seq) headers.bySeq.delete(seq);
+    }
   }
 }

@@ -22,8 +22,10 @@ export class FigureFollower {
   }
 
   visit(event: Event, state: State): void {
-    if (state.requests.count > MAX_REQUESTS) this.#reader = undefined;
     this.#reader?.visit(event, state);
+    if (state.requests.count <= MAX_REQUESTS) return;
+    this.#reader = undefined;
+    this.#limit.keepsUnits = false;
   }
 
   /** Counts text that has come into the state, and frees the oldest. */

@@ -7,6 +7,9 @@ import { restoreLostHeads } from './lost-heads.js';
 import type { TableDefinition } from './migrations.js';
 import type { Database } from './schema.js';
 
+/** Each statement is a hop to another thread, and each size of statement has to be prepared. */
+const ENTRIES_PER_INSERT = 16;
+
 const TABLES: TableDefinition[] = [
   {
     name: 'figure_totals',
@@ -58,7 +61,9 @@ export class SqlFigureTable implements FigureTable {
 
     await this.#write(async (transaction) => {
       await deleteFigures(transaction, engine, sessions);
-      for (const entry of entries) await insertFigures(transaction, engine, version, entry);
+      for (let start = 0; start < entries.length; start += ENTRIES_PER_INSERT) {
+        await insertFigures(transaction, engine, version, entries.slice(start, start + ENTRIES_PER_INSERT));
+      }
       await voidTotals(transaction, engine, await findRivals(transaction, engine, sessions));
     });
   }
@@ -116,13 +121,18 @@ async function findOrphans(db: Database): Promise<string[]> {
   return rows.map(({ session }) => session);
 }
 
-async function insertFigures(db: Database, engine: Engine, version: number, entry: FigureEntry): Promise<void> {
-  const { session, hash, lastTime, totals, requests, keys } = entry;
-  const row = { session, version, hash, last_time: lastTime, stamp: randomUUID(), totals };
-  await db.insertInto('figure_totals').values(row).execute();
-  await db.insertInto('figure_requests').values({ session, requests }).execute();
-  await sql`insert into figure_keys (session, response)
-    select distinct ${session}, cast(value as integer) from ${engine.valuesOf(keys)}`.execute(db);
+async function insertFigures(db: Database, engine: Engine, version: number, entries: FigureEntry[]): Promise<void> {
+  const totalsRows = entries.map(({ session, hash, lastTime, totals }) => {
+    return { session, version, hash, last_time: lastTime, stamp: randomUUID(), totals };
+  });
+  const requestsRows = entries.map(({ session, requests }) => ({ session, requests }));
+  const keyQueries = entries.map(
+    ({ session, keys }) => sql`select distinct ${session}, cast(value as integer) from ${engine.valuesOf(keys)}`,
+  );
+
+  await db.insertInto('figure_totals').values(totalsRows).execute();
+  await db.insertInto('figure_requests').values(requestsRows).execute();
+  await sql`insert into figure_keys (session, response) ${sql.join(keyQueries, sql` union all `)}`.execute(db);
 }
 
 async function deleteFigures(db: Database, engine: Engine, sessions: string[]): Promise<void> {
