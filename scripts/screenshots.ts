@@ -1,15 +1,16 @@
 // Takes each view of the web app on the demo's session, wide and narrow, light and dark.
-// Usage: tsx scripts/screenshots.ts <folder>. docs/trajectory.png is its trajectory-wide-light.png.
+// Usage: tsx scripts/screenshots.ts <folder> [view...]. docs/trajectory.png is its trajectory-wide-light.png.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
+import type { Page } from 'playwright-core';
 import type { Event } from '../src/events/vocabulary.js';
 import { launchChromium } from '../tests/support/chromium.js';
 
-const folder = process.argv[2] ?? '.';
+const [folder = '.', ...names] = process.argv.slice(2);
 const home = mkdtempSync(join(tmpdir(), 'verbatim-'));
 const bin = 'dist/cli/main.cjs';
 const env = { HOME: home, PATH: process.env.PATH };
@@ -46,23 +47,30 @@ const VIEWS = {
 const SETTLE_MS = 1000;
 const VIEWPORTS = { wide: { width: 1360, height: 800 }, narrow: { width: 400, height: 800 } };
 
+const wantedViews = Object.entries(VIEWS).filter(([name]) => names.length === 0 || names.includes(name));
+
 const browser = await launchChromium(home);
-for (const [size, viewport] of Object.entries(VIEWPORTS)) {
-  for (const colorScheme of ['light', 'dark'] as const) {
-    const page = await browser.newPage({ viewport, colorScheme });
-    await page.goto(url);
-    await page.getByLabel('Message').waitFor();
-    for (const [name, path] of Object.entries(VIEWS)) {
-      await page.goto(new URL(path, url).href);
-      await page.locator('main > :not(.loading)').first().waitFor();
-      await page.waitForFunction(`!document.querySelector('.loading')`);
-      await page.waitForTimeout(SETTLE_MS);
-      await page.screenshot({ path: join(folder, `${name}-${size}-${colorScheme}.png`) });
+try {
+  for (const [size, viewport] of Object.entries(VIEWPORTS)) {
+    for (const colorScheme of ['light', 'dark'] as const) {
+      await takeViews(await browser.newPage({ viewport, colorScheme }), `${size}-${colorScheme}`);
     }
-    await page.close();
   }
+} finally {
+  await browser.close();
+  server.kill();
+  await once(server, 'close');
+  rmSync(home, { recursive: true });
 }
-await browser.close();
-server.kill();
-await once(server, 'close');
-rmSync(home, { recursive: true });
+
+async function takeViews(page: Page, suffix: string): Promise<void> {
+  await page.goto(url);
+  await page.getByLabel('Message').waitFor();
+  for (const [name, path] of wantedViews) {
+    await page.goto(new URL(path, url).href);
+    await page.locator('.shell:not(:has(.loading))').waitFor();
+    await page.waitForTimeout(SETTLE_MS);
+    await page.screenshot({ path: join(folder, `${name}-${suffix}.png`) });
+  }
+  await page.close();
+}

@@ -154,3 +154,17 @@ test("a session's actions stay within reach in a window of any width", async (te
   await page.getByRole('menuitem', { name: 'Fork' }).click();
   await shows(page.getByRole('log'), /Forked here/);
 });
+
+test('a message box that comes late does not take the focus from the search', async (test) => {
+  const it = await rig();
+  const { page } = await openApp(test, it, '/plugins');
+  await page.getByLabel('Preset').waitFor();
+  const held = [];
+  await page.route('**/api/choices', (route) => held.push(route));
+  await page.getByRole('link', { name: 'New', exact: true }).click();
+  await page.getByLabel('Search all sessions').click();
+  await expect.poll(() => held.length).toBeGreaterThan(0);
+  for (const route of held) await route.continue();
+  await page.getByLabel('Message').waitFor();
+  await focused(page).toBe('Search all sessions');
+});

@@ -1,7 +1,8 @@
 // A browser restores only the window's scroll position. Here it is panes that scroll, and their content comes late.
 
+const CHAT_PANE = '.chat .scroll';
 /** The panes whose positions are kept. No page has two that one selector finds. */
-const PANES = ['.page', '.usage', '.timeline', '.detail > .scroll', '.chat .scroll'];
+const PANES = ['.page', '.usage', '.timeline', '.detail > .scroll', CHAT_PANE];
 const MAX_ADDRESSES = 200;
 /** Once the user does one of these, the page is theirs again. */
 const USER_EVENTS = ['wheel', 'touchstart', 'pointerdown', 'keydown'];
@@ -18,9 +19,14 @@ export function keepScroll(root: HTMLElement): () => void {
   const listening = new AbortController();
   const options = { signal: listening.signal, capture: true, passive: true };
 
-  function save({ target }: Event): void {
+  function onScroll({ target }: Event): void {
     const address = currentAddress();
-    if (!(target instanceof HTMLElement) || wanted?.address === address) return;
+    if (!(target instanceof HTMLElement)) return;
+    if (wanted?.address === address) {
+      // A chat jumps to its end when it opens, and stays there until it has seen itself scrolled up from there.
+      if (isFollowingChat(target)) requestAnimationFrame(restore);
+      return;
+    }
 
     saved.set(address, withPane(saved.get(address), target));
     if (saved.size > MAX_ADDRESSES) saved.delete(saved.keys().next().value ?? '');
@@ -40,7 +46,7 @@ export function keepScroll(root: HTMLElement): () => void {
     wanted = undefined;
   }
 
-  root.addEventListener('scroll', save, options);
+  root.addEventListener('scroll', onScroll, options);
   addEventListener('popstate', onHistoryMove, options);
   for (const type of USER_EVENTS) addEventListener(type, giveUp, options);
   // The frame's wait lets a page do its own first scrolling, which this then overrules.
@@ -59,10 +65,10 @@ function withPane(earlier: Positions | undefined, pane: HTMLElement): Positions 
   if (!selector) return positions;
 
   // A chat at its very end is following the conversation, and should go on doing so.
-  if (pane.closest('.chat') && isAtEnd(pane)) positions.delete(selector);
+  if (isFollowingChat(pane)) positions.delete(selector);
   else positions.set(selector, pane.scrollTop);
   return positions;
 }
 
-const isAtEnd = ({ scrollTop, scrollHeight, clientHeight }: HTMLElement) =>
-  scrollTop + clientHeight >= scrollHeight - 1;
+const isFollowingChat = (pane: HTMLElement) =>
+  pane.matches(CHAT_PANE) && pane.scrollTop + pane.clientHeight >= pane.scrollHeight - 1;

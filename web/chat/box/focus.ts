@@ -25,7 +25,8 @@ export function focusWaiting(): void {
   buttons.find((button) => button !== null)?.focus();
 }
 
-const isField = (target: EventTarget | null) =>
+/** Whether an element takes what is typed, or is in a dialog that does. */
+export const isField = (target: EventTarget | null) =>
   target instanceof Element && target.closest('input, textarea, select, dialog') !== null;
 
 /** Whether a key writes a character that no field takes. */

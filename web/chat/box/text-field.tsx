@@ -1,7 +1,7 @@
 import { type ClipboardEvent, type KeyboardEvent, useLayoutEffect, useRef, useState } from 'react';
 import { flushSync } from 'react-dom';
 import type { CommandSummary } from '../../../src/frontends/open-sessions/open-sessions.js';
-import { focusComposer, focusWaiting, isTouchScreen, TEXTAREA_ID } from './focus.js';
+import { focusComposer, focusWaiting, isField, isTouchScreen, TEXTAREA_ID } from './focus.js';
 import { MENU_ID, type Menu, MenuList, optionId, type Place, useMenu } from './suggestions.js';
 
 interface TextFieldProps {
@@ -39,7 +39,8 @@ export function TextField(props: TextFieldProps) {
 
   // biome-ignore lint/correctness/useExhaustiveDependencies: the page exists for typing here, so it starts here.
   useLayoutEffect(() => {
-    focusComposer();
+    // The user may have begun to type elsewhere, such as in the search, while the page was loading.
+    if (!isField(document.activeElement)) focusComposer();
     putCursor(text.length);
   }, []);
 
