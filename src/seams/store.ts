@@ -89,6 +89,10 @@ export interface ListFilter {
   parents?: string[];
   /** An ISO time, before which the session's last event does not lie. */
   since?: string;
+  /** @internal A hint of the sessions' ids. */
+  ids?: string[];
+  /** @internal A hint of the session's workspace. */
+  cwd?: string;
   limit?: number;
   offset?: number;
 }

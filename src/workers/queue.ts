@@ -1,8 +1,12 @@
+import { CompiledQuery } from 'kysely';
 import type Boss from 'pg-boss';
 import { VerbatimError } from '../events/errors.js';
-import { connectionOptions, storeFailed } from '../providers/store/postgres/connection.js';
+import { openDatabase } from '../providers/store/postgres/dialect.js';
+import { POSTGRES_ENGINE } from '../providers/store/postgres/engine.js';
 import { retryTransient } from '../providers/store/postgres/retry.js';
+import type { Database } from '../providers/store/schema.js';
 
+const SCHEMA = 'verbatim_queue';
 const QUEUE_NAME = 'sessions';
 /** How often a running session is looked at, in case its worker has died. */
 const CHECK_SECONDS = 10;
@@ -40,10 +44,10 @@ export async function openQueue(url: string | undefined, { isWorker = false } = 
     throw new VerbatimError('usage', 'Workers need a PostgreSQL store. Set VERBATIM_STORE to its postgres:// URL.');
   }
   const { default: PgBoss } = await import('pg-boss');
+  const db = await openDatabase(url, 1);
   const boss = new PgBoss({
-    ...(connectionOptions(url) as object),
-    schema: 'verbatim_queue',
-    max: 2,
+    db: forBoss(db),
+    schema: SCHEMA,
     schedule: false,
     supervise: isWorker,
     maintenanceIntervalSeconds: 5,
@@ -51,52 +55,59 @@ export async function openQueue(url: string | undefined, { isWorker = false } = 
   // These errors come from the upkeep, which tries again by itself.
   boss.on('error', () => {});
 
-  const throwStoreError = (error: unknown): never => {
-    throw storeFailed(url, error);
-  };
+  async function close(): Promise<void> {
+    await boss.stop({ graceful: false });
+    await db.destroy();
+  }
 
   function send(session: string, kind: string, options: Boss.SendOptions = {}): Promise<unknown> {
     const singletonKey = `${session} ${kind}`;
-    return retryTransient(() =>
-      boss.send(QUEUE_NAME, { session }, { singletonKey, ...options }).catch(throwStoreError),
-    );
+    return retryTransient(() => boss.send(QUEUE_NAME, { session }, { singletonKey, ...options }));
   }
 
-  await createQueue(boss, url).catch(throwStoreError);
+  try {
+    await boss.start();
+    await createQueue(db);
+  } catch (error) {
+    await close();
+    throw error;
+  }
   return {
     scheduleNow: (session) => send(session, 'now'),
     scheduleWakeup: (session, time) => send(session, time, { startAfter: time, priority: BEGUN_PRIORITY }),
     scheduleCheck: (session) => send(session, 'check', { startAfter: CHECK_SECONDS, priority: BEGUN_PRIORITY }),
     async take(limit) {
-      const jobs = await fetchJobs(boss, limit).catch(throwStoreError);
+      const jobs = await fetchJobs(boss, limit);
       return jobs.map(({ id, data }) => ({
         session: data.session,
-        done: () => retryTransient(() => boss.deleteJob(QUEUE_NAME, id).catch(throwStoreError)),
+        done: () => retryTransient(() => boss.deleteJob(QUEUE_NAME, id)),
       }));
     },
-    close: () => boss.stop({ graceful: false }),
+    close,
   };
 }
 
-/** Processes that create the same queue at once deadlock, so each holds a lock in the database while it does. */
-async function createQueue(boss: Boss, url: string): Promise<void> {
-  const { default: pg } = await import('pg');
-  const lockHolder = new pg.Client(connectionOptions(url));
-  lockHolder.on('error', () => {});
-  try {
-    await lockHolder.connect();
-    await lockHolder.query("begin; select pg_advisory_xact_lock(hashtextextended('verbatim queue', 0))");
-    await boss.start();
-    await boss.createQueue(QUEUE_NAME, {
+/** Has pg-boss run its statements on a database, or in a transaction. */
+function forBoss(db: Database): Boss.Db {
+  return { executeSql: (text, values) => db.executeQuery(CompiledQuery.raw(text, values)) };
+}
+
+/**
+ * Processes that create the same queue at once deadlock, so each takes a lock first. The work is done on the lock's own
+ * connection, because those who wait for the lock may hold all the others that a pooler has.
+ */
+async function createQueue(db: Database): Promise<void> {
+  const { default: PgBoss } = await import('pg-boss');
+  await db.transaction().execute(async (transaction) => {
+    await POSTGRES_ENGINE.lock(transaction, 'queue');
+    await new PgBoss({ db: forBoss(transaction), schema: SCHEMA }).createQueue(QUEUE_NAME, {
       name: QUEUE_NAME,
       policy: 'short',
       expireInSeconds: CHECK_SECONDS,
       retryLimit: 1_000_000,
       retentionMinutes: TEN_YEARS_IN_MINUTES,
     });
-  } finally {
-    await lockHolder.end();
-  }
+  });
 }
 
 /** pg-boss reports a failed fetch as an empty one, so the query's error is caught on the way and thrown afterwards. */

@@ -44,7 +44,7 @@ async function pollTickets(
   tickets: Ticket[],
   onResult: WaitOptions['onResult'],
 ): Promise<number> {
-  const listings = await internals.services.store.list({ prefix: '' });
+  const listings = await internals.services.store.list({ ids: tickets.map(({ session }) => session) });
   const listingsById = new Map(listings.map((listing) => [listing.id, listing]));
 
   let running = 0;

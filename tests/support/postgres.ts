@@ -7,6 +7,8 @@ import { freePort } from './ports.js';
 
 const DEBIAN = '/usr/lib/postgresql';
 const NOBODY = 65_534;
+/** PostgreSQL and PgBouncer refuse to run as root. */
+export const SERVER_USER = process.getuid() === 0 ? { uid: NOBODY, gid: NOBODY } : {};
 export const PASSWORD = 'dummy/pass@word1';
 export const NO_POSTGRES = 'PostgreSQL is not installed, and POSTGRES_BIN names no folder with its programs.';
 
@@ -21,15 +23,22 @@ export async function query(url, text) {
   return (await client.query(text).finally(() => client.end())).rows;
 }
 
+/** Counts the connections that Verbatim has to a database, or only those that wait for a lock. */
+export async function countConnections(url, { isWaiting = false } = {}) {
+  const rows = await query(
+    url,
+    "select wait_event_type from pg_stat_activity where application_name = 'verbatim' and datname = current_database()",
+  );
+  return rows.filter((row) => !isWaiting || row.wait_event_type === 'Lock').length;
+}
+
 /** A throwaway cluster on loopback, which asks for a password. */
 export async function startCluster(settings = '-c fsync=off') {
   const [folder, port] = [mkdtempSync(join(tmpdir(), 'verbatim-pg-')), await freePort()];
-  // It refuses to run as root.
-  const user = process.getuid() === 0 ? { uid: NOBODY, gid: NOBODY } : {};
-  if (user.uid) chownSync(folder, NOBODY, NOBODY);
+  if (SERVER_USER.uid) chownSync(folder, NOBODY, NOBODY);
   const run = (program, ...args) =>
     execFileSync(join(POSTGRES_BIN, program), ['-D', 'data', ...args], {
-      ...user,
+      ...SERVER_USER,
       cwd: folder,
       env: { PATH: '/usr/bin:/bin', LC_ALL: 'C' },
     });
@@ -41,6 +50,8 @@ export async function startCluster(settings = '-c fsync=off') {
   const urlOf = (database) => `postgres://tester:${encodeURIComponent(PASSWORD)}@127.0.0.1:${port}/${database}`;
   let count = 0;
   return {
+    port,
+    urlOf,
     start,
     crash,
     async database(options = '') {

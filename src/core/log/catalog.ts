@@ -81,7 +81,7 @@ export async function latestSession(store: Store, cwd?: string): Promise<string>
   const isInScope = (session: IndexedSession) => cwd === undefined || (session.cwd === cwd && !session.foreign);
 
   for (let offset = 0; ; offset += PAGE_SIZE) {
-    const page = await indexedSessions(store, { prefix: '', limit: PAGE_SIZE, offset });
+    const page = await indexedSessions(store, { prefix: '', cwd, limit: PAGE_SIZE, offset });
     const found = page.find((session) => session.parent === null && !session.isExperiment && isInScope(session));
     if (found) return found.id;
     if (page.length < PAGE_SIZE) break;

@@ -7,7 +7,7 @@ import type { Engine } from './engine.js';
 import { leaseLost } from './leases.js';
 import { listSessions, saveSummary } from './listing.js';
 import { postMail, removeMail } from './mailbox.js';
-import type { Database } from './schema.js';
+import { type Database, table } from './schema.js';
 
 /** This size keeps an insert under the limit on parameters, and keeps the set of prepared statements small. */
 const ROWS_PER_INSERT = 32;
@@ -56,9 +56,9 @@ async function insertRecords(db: Database, engine: Engine, batch: Batch): Promis
 /** Builds an insert that checks the fence and the head itself, and that inserts nothing unless both match. */
 function fencedInsert(engine: Engine, { session, fence }: Lease, head: number, records: EventRecord[]) {
   const many = records.length > ROWS_PER_INSERT ? engine.manyRecords?.(session, records) : undefined;
-  return sql`insert into events (session, seq, time, type, source, hash, data)
+  return sql`insert into ${table('events')} (session, seq, time, type, source, hash, data)
     select * from (${many ?? valueList(session, records)}) as batch
-    where exists (select 1 from heads where session = ${session} and fence = ${fence} and seq = ${head} ${engine.forUpdate})
+    where exists (select 1 from ${table('heads')} where session = ${session} and fence = ${fence} and seq = ${head} ${engine.forUpdate})
     returning seq`;
 }
 

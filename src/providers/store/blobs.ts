@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
 import type { BlobRecord } from '../../seams/store.js';
-import type { Database } from './schema.js';
+import { type Database, table } from './schema.js';
 
 /** Stores a blob unless it is already there, and notes which event refers to it. */
 export async function saveBlob(db: Database, session: string, { sha256, seq, bytes }: BlobRecord): Promise<void> {
@@ -32,7 +32,7 @@ export async function releaseBlobs(db: Database, session: string, after: number)
     .execute();
 
   for (const { sha256 } of released) {
-    await sql`delete from blobs where sha256 = ${sha256}
-      and not exists (select 1 from blob_refs where sha256 = ${sha256})`.execute(db);
+    await sql`delete from ${table('blobs')} where sha256 = ${sha256}
+      and not exists (select 1 from ${table('blob_refs')} where sha256 = ${sha256})`.execute(db);
   }
 }

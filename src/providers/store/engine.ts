@@ -1,5 +1,6 @@
 import type { QueryExecutorProvider, RawBuilder } from 'kysely';
 import type { EventRecord } from '../../events/record.js';
+import type { ListFilter } from '../../seams/store.js';
 
 /** Everything that differs between the SQL databases. Each lock lasts until its transaction ends. */
 export interface Engine {
@@ -15,6 +16,11 @@ export interface Engine {
   dataIsLike(pattern: string): RawBuilder<unknown>;
   /** Returns a query for a session's records, however many, if the database has a faster way than a list of values. */
   manyRecords?(session: string, records: EventRecord[]): RawBuilder<unknown>;
+  /**
+   * Returns conditions for a filter's hints, if the database has indexes for them. A look-up then never reads the whole
+   * list, so a session that has lost its head or its summary is found again only by a plain list.
+   */
+  indexedConditions?(filter: ListFilter): RawBuilder<boolean>[];
   /** Returns an expression for the time in milliseconds, on a clock that all writers share. */
   now(): RawBuilder<number>;
   /** The clause that ends a `select` and keeps other writers away from the selected rows. */

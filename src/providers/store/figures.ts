@@ -5,7 +5,7 @@ import { createDerivedTables, hasTables } from './derived-tables.js';
 import type { Engine } from './engine.js';
 import { restoreLostHeads } from './lost-heads.js';
 import type { TableDefinition } from './migrations.js';
-import type { Database } from './schema.js';
+import { type Database, table } from './schema.js';
 
 /** Each statement is a hop to another thread, and each size of statement has to be prepared. */
 const ENTRIES_PER_INSERT = 16;
@@ -47,8 +47,8 @@ export class SqlFigureTable implements FigureTable {
     const orphans = await findOrphans(this.#db);
     if (orphans.length > 0) await this.#write((transaction) => deleteFigures(transaction, this.#engine, orphans));
 
-    const { rows } = await sql<{ session: string }>`select session from heads where seq > 0 and not exists (
-      select 1 from figure_totals as known
+    const { rows } = await sql<{ session: string }>`select session from ${table('heads')} where seq > 0 and not exists (
+      select 1 from ${table('figure_totals')} as known
       where known.session = heads.session and known.hash = heads.hash and known.version = ${version}
     )`.execute(this.#db);
     return rows.map(({ session }) => session);
@@ -116,8 +116,8 @@ export async function trimFigures(transaction: Database, engine: Engine, session
 
 /** Finds the figures of sessions that were removed by a release which does not know these tables. */
 async function findOrphans(db: Database): Promise<string[]> {
-  const { rows } = await sql<{ session: string }>`select session from figure_totals as known
-    where not exists (select 1 from heads where heads.session = known.session and seq > 0)`.execute(db);
+  const { rows } = await sql<{ session: string }>`select session from ${table('figure_totals')} as known
+    where not exists (select 1 from ${table('heads')} where heads.session = known.session and seq > 0)`.execute(db);
   return rows.map(({ session }) => session);
 }
 
@@ -132,7 +132,9 @@ async function insertFigures(db: Database, engine: Engine, version: number, entr
 
   await db.insertInto('figure_totals').values(totalsRows).execute();
   await db.insertInto('figure_requests').values(requestsRows).execute();
-  await sql`insert into figure_keys (session, response) ${sql.join(keyQueries, sql` union all `)}`.execute(db);
+  await sql`insert into ${table('figure_keys')} (session, response) ${sql.join(keyQueries, sql` union all `)}`.execute(
+    db,
+  );
 }
 
 async function deleteFigures(db: Database, engine: Engine, sessions: string[]): Promise<void> {
@@ -148,7 +150,7 @@ async function findRivals(db: Database, engine: Engine, sessions: string[]): Pro
     first: string;
     second: string;
   }>`select distinct own.session as first, other.session as second
-    from figure_keys as own join figure_keys as other on other.response = own.response and other.session <> own.session
+    from ${table('figure_keys')} as own join ${table('figure_keys')} as other on other.response = own.response and other.session <> own.session
     where ${isAmong(engine, 'own.session', sessions)}`.execute(db);
   return [...new Set(rows.flatMap(({ first, second }) => [first, second]))];
 }

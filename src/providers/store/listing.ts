@@ -1,12 +1,12 @@
-import { sql } from 'kysely';
+import { type RawBuilder, sql } from 'kysely';
 import { parseObject } from '../../events/json.js';
 import type { Summary } from '../../projections/session/summary.js';
 import type { ListFilter, Listing } from '../../seams/store.js';
 import type { Engine } from './engine.js';
 import { liveOwner, unexpiredOwner } from './leases.js';
-import type { Database } from './schema.js';
+import { type Database, table } from './schema.js';
 
-/** Lists sessions, the most recently written first. A session that the index has lost passes `root` and `parents`. */
+/** Lists sessions, the most recently written first. */
 export async function listSessions(db: Database, engine: Engine, filter: ListFilter): Promise<Listing[]> {
   const rows = await listQuery(db, engine, filter).execute();
   return rows.map((row) => ({
@@ -32,31 +32,37 @@ export async function restoreSummary(db: Database, session: string, summary: Sum
     .execute();
 }
 
-function listQuery(db: Database, engine: Engine, { prefix, root, parents, since, limit, offset = 0 }: ListFilter) {
+function listQuery(db: Database, engine: Engine, filter: ListFilter) {
+  const { prefix, since, limit, offset = 0 } = filter;
   let query = db
     .selectFrom('heads')
     .leftJoin('sessions', 'sessions.id', 'heads.session')
     .select(['session', 'time', 'summary', unexpiredOwner(engine)])
-    .select(sql<number>`exists (select 1 from mailbox where mailbox.session = heads.session)`.as('mail'))
+    .select(sql<number>`(select 1 from ${table('mailbox')} where mailbox.session = heads.session limit 1)`.as('mail'))
     .where('seq', '>', 0)
     .where('removed', '=', 0)
     .orderBy('time', 'desc')
     .orderBy('session');
 
-  if (prefix !== undefined) {
+  if (prefix) {
     // A range can use the primary key. Ids are made of digits and lower-case letters, which all sort before "~".
     query = query.where('session', '>=', prefix).where('session', '<', `${prefix}~`);
   }
-  if (root !== undefined) {
-    query = query.where(({ eb, or }) => or([eb('root', '=', root), eb('root', 'is', null)]));
-  }
   if (since !== undefined) query = query.where('time', '>=', since);
+  for (const condition of engine.indexedConditions?.(filter) ?? scanConditions(filter)) query = query.where(condition);
+  return limit === undefined ? query : query.limit(limit).offset(offset);
+}
+
+/** Gives conditions for the hints `root` and `parents`. A session that the index has lost meets both. */
+function scanConditions({ root, parents }: ListFilter): RawBuilder<boolean>[] {
+  const conditions: RawBuilder<boolean>[] = [];
+  if (root !== undefined) conditions.push(sql`(root = ${root} or root is null)`);
   if (parents) {
     // The ids are joined so that the statement has one parameter, however many they are.
     const ids = parents.join(' ');
-    query = query.where(sql<boolean>`(parent is null or parent <> '' and ${ids} like '%' || parent || '%')`);
+    conditions.push(sql`(parent is null or parent <> '' and ${ids} like '%' || parent || '%')`);
   }
-  return limit === undefined ? query : query.limit(limit).offset(offset);
+  return conditions;
 }
 
 function insertSummary(db: Database, id: string, summary: Summary) {

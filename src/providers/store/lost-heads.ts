@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import type { Database } from './schema.js';
+import { type Database, table } from './schema.js';
 
 /** Gives each session that has events but no row in `heads` that row again. Returns whether there was any. */
 export async function restoreLostHeads(db: Database): Promise<boolean> {
@@ -11,9 +11,11 @@ export async function restoreLostHeads(db: Database): Promise<boolean> {
 async function findSessionsWithoutHead(db: Database): Promise<string[]> {
   // The recursion jumps through the index from one session to the next, where `distinct` would read every event's key.
   const { rows } = await sql<{ id: string }>`with recursive ids(id) as (
-      select min(session) from events
-      union all select (select min(session) from events where session > id) from ids where id is not null
-    ) select id from ids where id is not null and not exists (select 1 from heads where session = id)`.execute(db);
+      select min(session) from ${table('events')}
+      union all select (select min(session) from ${table('events')} where session > id) from ids where id is not null
+    ) select id from ids where id is not null and not exists (select 1 from ${table('heads')} where session = id)`.execute(
+    db,
+  );
   return rows.map(({ id }) => id);
 }
 

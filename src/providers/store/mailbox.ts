@@ -1,12 +1,12 @@
 import { sql } from 'kysely';
 import type { Mail } from '../../seams/store.js';
-import type { Database } from './schema.js';
+import { type Database, table } from './schema.js';
 
 /** Puts a message at the end of a mailbox. Nothing happens if the id is already there or the session is not. */
 export async function postMail(db: Database, session: string, { id, body }: Mail): Promise<void> {
-  await sql`insert into mailbox (session, id, position, body)
-    select session, ${id}, (select coalesce(max(position), 0) + 1 from mailbox where session = ${session}), ${body}
-    from heads where session = ${session} and removed = 0
+  await sql`insert into ${table('mailbox')} (session, id, position, body)
+    select session, ${id}, (select coalesce(max(position), 0) + 1 from ${table('mailbox')} where session = ${session}), ${body}
+    from ${table('heads')} where session = ${session} and removed = 0
     on conflict do nothing`.execute(db);
 }
 

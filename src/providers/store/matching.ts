@@ -2,7 +2,7 @@ import { sql } from 'kysely';
 import type { EventRecord } from '../../events/record.js';
 import type { RecordCondition } from '../../seams/store.js';
 import type { Engine } from './engine.js';
-import type { Database } from './schema.js';
+import { type Database, table } from './schema.js';
 
 /** Which of a session's records to read. */
 export interface MatchQuery {
@@ -16,7 +16,7 @@ export interface MatchQuery {
 export async function readMatching(db: Database, engine: Engine, query: MatchQuery): Promise<EventRecord[]> {
   const { session, after, limit, conditions } = query;
   const tests = conditions.map((condition) => toSql(engine, condition));
-  const { rows } = await sql<EventRecord>`select * from events
+  const { rows } = await sql<EventRecord>`select * from ${table('events')}
     where session = ${session} and seq > ${after} and (${sql.join(tests, sql` or `)})
     order by seq limit ${limit}`.execute(db);
   return rows;

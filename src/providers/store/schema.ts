@@ -1,4 +1,4 @@
-import type { Kysely } from 'kysely';
+import { type Kysely, type RawBuilder, sql } from 'kysely';
 import type { EventRecord } from '../../events/record.js';
 import type { TotalsRow } from '../../seams/figure-table.js';
 
@@ -51,3 +51,8 @@ export interface Tables {
 
 /** A store's database, or a transaction on it. */
 export type Database = Kysely<Tables>;
+
+/** Names a table in raw SQL. PostgreSQL would not find a bare name, because its tables are in a schema of their own. */
+export function table(name: keyof Tables): RawBuilder<unknown> {
+  return sql.table(name);
+}

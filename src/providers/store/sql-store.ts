@@ -94,7 +94,7 @@ export class SqlStore implements ClosableStore {
   async list(filter: ListFilter = {}): Promise<Listing[]> {
     const listings = await listSessions(this.#db, this.#engine, filter);
     // A look-up that has found all that it wants is spared the search for lost heads.
-    if (listings.length >= expectedCount(filter)) return listings;
+    if (listings.length >= expectedCount(this.#engine, filter)) return listings;
 
     const hasRestored = await restoreLostHeads(this.#db);
     return hasRestored ? listSessions(this.#db, this.#engine, filter) : listings;
@@ -149,8 +149,12 @@ export class SqlStore implements ClosableStore {
   }
 }
 
-/** How many sessions a list must hold to count as complete: one for a search, and a full page for a plain list. */
-function expectedCount({ limit = Infinity, offset, ...conditions }: ListFilter): number {
+/**
+ * How many sessions a list must hold to count as complete: a full page for a plain list, and one for a search. A search
+ * by indexes is always complete.
+ */
+function expectedCount(engine: Engine, { limit = Infinity, offset, ...conditions }: ListFilter): number {
   const isSearch = Object.keys(conditions).length > 0;
-  return isSearch ? 1 : limit;
+  if (!isSearch) return limit;
+  return engine.indexedConditions ? 0 : 1;
 }

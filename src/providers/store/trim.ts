@@ -2,13 +2,15 @@ import { sql } from 'kysely';
 import type { EventRecord } from '../../events/record.js';
 import type { Beginning, Trim } from '../../seams/store.js';
 import { releaseBlobs } from './blobs.js';
-import type { Database } from './schema.js';
+import { type Database, table } from './schema.js';
 
 /** Returns the first stored event of every session, removed sessions included. */
 export async function readBeginnings(db: Database): Promise<Beginning[]> {
-  const { rows } = await sql<EventRecord & { removed: number }>`select events.*, heads.removed from heads
-    join events on events.session = heads.session
-    and events.seq = (select min(seq) from events as earliest where earliest.session = heads.session)`.execute(db);
+  const { rows } = await sql<EventRecord & { removed: number }>`select events.*, heads.removed from ${table('heads')}
+    join ${table('events')} on events.session = heads.session
+    and events.seq = (select min(seq) from ${table('events')} as earliest where earliest.session = heads.session)`.execute(
+    db,
+  );
   return rows.map(({ removed, ...record }) => ({ record, isRemoved: removed === 1 }));
 }
 

@@ -1,6 +1,5 @@
 import type { PoolConfig } from 'pg';
 import { messageOf, systemCode, VerbatimError } from '../../../events/errors.js';
-import { LEASE_MS } from '../../../seams/store.js';
 
 const POSTGRES_SCHEME = /^postgres(ql)?:\/\//;
 
@@ -19,15 +18,13 @@ export function displayUrl(url: string): string {
   return `postgres://${parsed.host}${parsed.pathname}`;
 }
 
-/** Returns the options for every connection to a store. */
+/** Returns the options for every connection to a store. None is a setting of the server's, which a pooler would refuse. */
 export function connectionOptions(url: string): PoolConfig {
   return {
     connectionString: url,
     application_name: 'verbatim',
     keepAlive: true,
     connectionTimeoutMillis: 10_000,
-    // A writer that is paused within a transaction must lose its locks before it loses its lease.
-    idle_in_transaction_session_timeout: LEASE_MS / 3,
   };
 }
 

@@ -1,14 +1,47 @@
-import { type Dialect, PostgresDialect, type PostgresPoolClient } from 'kysely';
-import type { Pool, PoolClient } from 'pg';
-import { storeFailed } from './connection.js';
+import {
+  Kysely,
+  PostgresDialect,
+  type PostgresPool,
+  type PostgresPoolClient,
+  PostgresQueryCompiler,
+  type TableNode,
+} from 'kysely';
+import type { Pool } from 'pg';
+import { LEASE_MS } from '../../../seams/store.js';
+import type { Database } from '../schema.js';
+import { connectionOptions, storeFailed } from './connection.js';
 
-/** Runs Kysely over a pool, within the schema "verbatim". Every failure becomes a `store_failed`. */
-export function postgresDialect(pool: Pool, url: string): Dialect {
+// Behind a pooler, each transaction may get another of the server's connections. So nothing here outlasts a transaction.
+
+/** A writer that is paused within a transaction must lose its locks before it loses its lease. */
+const BEGIN = `begin; set local idle_in_transaction_session_timeout = ${LEASE_MS / 3}`;
+
+/** Gives Kysely over a pool of at most this many connections. Every failure becomes a `store_failed`. */
+export async function openDatabase(url: string, maxConnections: number): Promise<Database> {
+  const { default: pg } = await import('pg');
+  const pool = new pg.Pool({ ...connectionOptions(url), max: maxConnections });
+  return new Kysely({ dialect: new StoreDialect({ pool: adaptPool(pool, url) }) });
+}
+
+class StoreDialect extends PostgresDialect {
+  override createQueryCompiler(): PostgresQueryCompiler {
+    return new QualifyingCompiler();
+  }
+}
+
+/** Writes the schema "verbatim" before each table. Kysely's own `withSchema` leaves out the tables in raw SQL. */
+class QualifyingCompiler extends PostgresQueryCompiler {
+  protected override visitTable(node: TableNode): void {
+    // The first part of a column's name may be an alias, which has no schema.
+    if (this.parentNode?.kind !== 'ReferenceNode') this.append('verbatim.');
+    super.visitTable(node);
+  }
+}
+
+function adaptPool(pool: Pool, url: string): PostgresPool {
   // A connection that drops also emits an error, which would crash the process. The next query reports it instead.
   pool.on('error', () => {});
   pool.on('connect', (client) => client.on('error', () => {}));
-
-  const hasSearchPath = new WeakSet<PoolClient>();
 
   async function connect(): Promise<PostgresPoolClient> {
     const client = await pool.connect().catch((error) => {
@@ -18,9 +51,7 @@ export function postgresDialect(pool: Pool, url: string): Dialect {
 
     async function query(text: string, values: unknown[] = []) {
       try {
-        if (!hasSearchPath.has(client)) await client.query('set search_path = verbatim');
-        hasSearchPath.add(client);
-        return await client.query(text, values);
+        return await client.query(text === 'begin' ? BEGIN : text, values);
       } catch (error) {
         hasFailed = true;
         // The error that led to a rollback is the one to report.
@@ -35,5 +66,5 @@ export function postgresDialect(pool: Pool, url: string): Dialect {
     return { query, release } as unknown as PostgresPoolClient;
   }
 
-  return new PostgresDialect({ pool: { connect, end: () => pool.end() } });
+  return { connect, end: () => pool.end() };
 }

@@ -1,13 +1,15 @@
 import { sql } from 'kysely';
 import type { Engine } from '../engine.js';
+import { indexedConditions } from './look-up.js';
 
 /** The tables in which a removed session has left traces. */
 const ERASED_TABLES = /^(events|blobs|mailbox|sessions|figure_\w+)$/;
 
-/** PostgreSQL's side of the SQL store. Its triggers also announce new events and mail to the processes that listen. */
+/** PostgreSQL's side of the SQL store. */
 export const POSTGRES_ENGINE: Engine = {
   // Ids and times are sorted and compared by their bytes, whatever the locale of the database.
   types: { text: 'text collate "C"', blob: 'bytea' },
+  // These belong to format 1, and `tuning.ts` replaces `move_head`. Only an earlier release listens for mail.
   setupStatements: [
     `create function move_head() returns trigger language plpgsql as $$
       declare last events;
@@ -27,13 +29,14 @@ export const POSTGRES_ENGINE: Engine = {
   listTables: "select tablename as name from pg_tables where schemaname = 'verbatim'",
   valuesOf: (values) => sql`json_array_elements_text(cast(${JSON.stringify(values)} as json))`,
   dataIsLike: (pattern) => sql`data ilike ${pattern} escape ''`,
+  indexedConditions,
   now: () => sql`cast(extract(epoch from clock_timestamp()) * 1000 as bigint)`,
   forUpdate: sql`for update`,
   lock(db, name) {
     const key = `verbatim ${name}`;
     return sql`select pg_advisory_xact_lock(hashtextextended(${key}, 0))`.execute(db);
   },
-  lockAll: (db) => sql`lock table heads in exclusive mode`.execute(db),
+  lockAll: (db) => sql`lock table verbatim.heads in exclusive mode`.execute(db),
   async erase(db) {
     const { rows } = await sql.raw<{ name: string }>(POSTGRES_ENGINE.listTables).execute(db);
     const tables = rows.map(({ name }) => name).filter((name) => ERASED_TABLES.test(name));

@@ -16,6 +16,8 @@ export async function migrateIfNeeded(db: Database, storeName: string): Promise<
 
   await db.transaction().execute(async (transaction) => {
     await POSTGRES_ENGINE.lock(transaction, 'migration');
+    // The migrations name their tables without a schema. This setting ends with the transaction.
+    await sql`set local search_path = verbatim`.execute(transaction);
     // The format is read again, because another process may have migrated the store first.
     const format = await readFormat(transaction, storeName);
     if (format === 0) {

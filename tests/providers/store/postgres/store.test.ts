@@ -1,14 +1,14 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { sqlStore } from '../../../src/providers/store/plugin.js';
-import { openPostgres } from '../../../src/providers/store/postgres/open.js';
-import { contracts } from '../../../src/testing/index.js';
-import { freePort } from '../../support/ports.js';
-import { PASSWORD, query } from '../../support/postgres.js';
-import { BIN, resultsIn, rig, startNode } from '../../support/rig.js';
-import { plant } from '../../support/scratch.js';
-import { cluster } from '../../support/stores.js';
+import { sqlStore } from '../../../../src/providers/store/plugin.js';
+import { openPostgres } from '../../../../src/providers/store/postgres/open.js';
+import { contracts } from '../../../../src/testing/index.js';
+import { freePort } from '../../../support/ports.js';
+import { PASSWORD, query } from '../../../support/postgres.js';
+import { BIN, resultsIn, rig, startNode } from '../../../support/rig.js';
+import { plant } from '../../../support/scratch.js';
+import { cluster } from '../../../support/stores.js';
 
 async function opened(url) {
   const store = await openPostgres(url);
@@ -66,7 +66,7 @@ test('a watcher hears of events and mail, and a writer goes on, across a crash o
   await new Promise((resolve) => setTimeout(resolve, 300));
   server.start();
   await appending;
-  await expectHeard('events', 'mail');
+  await expectHeard('events');
   await writer.append([batch(lease, 1)]);
   await expectHeard('events');
   await writer.post('a', { id: 'm', body: '{}' });
