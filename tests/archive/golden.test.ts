@@ -4,8 +4,10 @@ import { expect, test } from 'vitest';
 import { readListing } from '../../src/core/files/read-content.js';
 import { vocabulary } from '../../src/events/vocabulary.js';
 import { sha256 } from '../../src/platform/hash.js';
+import { expectGoldenStore } from '../support/golden.js';
 import { recordedChanges } from '../support/recorded-files.js';
-import { cold, ROOT, rig } from '../support/rig.js';
+import { BIN, cold, ROOT, rig, startNode } from '../support/rig.js';
+import { plant } from '../support/scratch.js';
 import { execute, query } from '../support/sql.js';
 
 const [GOLDEN, STORES] = [join(ROOT, 'fixtures/golden'), join(ROOT, 'fixtures/stores')];
@@ -51,33 +53,25 @@ async function withStore(name) {
 }
 
 test.each(readdirSync(STORES))('the golden store %s opens whole, verifies, replays and goes on', async (name) => {
-  const it = await withStore(name);
-  const { sessions, total } = JSON.parse(readFileSync(join(STORES, name, 'expected.json'), 'utf8'));
-  const runtime = await it.boot();
-  expect(await runtime.sessions()).toMatchObject(sessions.map(({ events, ...line }) => line));
-  for (const { id, events } of sessions) expect(await runtime.log(id)).toHaveLength(events);
-  expect((await runtime.cost()).total).toMatchObject(total);
+  await expectGoldenStore(await withStore(name), join(STORES, name));
+});
 
-  const { ok, requests } = await runtime.verify();
-  const rebuilt = [];
-  for (const { id } of sessions)
-    for (const { type, data } of await runtime.log(id))
-      if (type === 'request/sent' && data.sha256)
-        rebuilt.push(`${Buffer.from((await runtime.request(id, data.n)).body)}`);
-  for (const { id } of sessions)
-    for (const { session, probes } of await runtime.experiments(id))
-      for (const { request } of probes.flatMap(({ samples }) => samples))
-        rebuilt.push(`${Buffer.from((await runtime.request(session, request)).body)}`);
-  const received = readFileSync(join(STORES, name, 'received.jsonl'), 'utf8')
-    .trimEnd()
-    .split('\n');
-  expect([ok, requests.filter((request) => request.ok).length]).toEqual([true, received.length]);
-  expect(rebuilt.sort()).toEqual(received.sort());
+test('a kill while a golden store gets the tables of figures loses nothing', async () => {
+  const it = await withStore('format-1');
+  // This kills the command between two of the tables.
+  const killer = `const { Database } = require(${JSON.stringify(join(ROOT, 'node_modules/sqlite3'))});
+    const { prepare } = Database.prototype;
+    Database.prototype.prepare = function (sql, ...rest) {
+      if (sql.startsWith('create table "figure_keys"')) process.kill(process.pid, 'SIGKILL');
+      return prepare.call(this, sql, ...rest);
+    };`;
+  plant(it.home, { 'killer.cjs': killer });
+  const { child, done } = startNode(['-r', join(it.home, 'killer.cjs'), BIN, 'cost'], it);
+  await done;
 
-  const own = sessions.filter(({ parent, foreign }) => !parent && !foreign);
-  for (const { id } of own) expect(await runtime.replay(id)).toMatchObject({ ok: true, divergence: null });
-  for (const { id } of own) expect((await it.run('Go on.', { resume: id })).status).toBe('completed');
-  expect(it.model.received.filter(({ body }) => body.includes('Mail that waits.'))).toHaveLength(1);
+  expect(child.signalCode).toBe('SIGKILL');
+  expect(await query(it.store, "select name from sqlite_master where name like 'figure%'")).toEqual([]);
+  await expectGoldenStore(it, join(STORES, 'format-1'));
 });
 
 test('the golden store format-1-repairs gives back its recorded files', async () => {
