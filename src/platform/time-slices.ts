@@ -1,10 +1,10 @@
 import { setImmediate } from 'node:timers/promises';
 
-const SLICE_MS = 2;
+const SLICE_MS = 1;
 
 /**
  * Lets a long computation share the process with a keyboard or a server. Await the returned function between steps:
- * every few milliseconds it gives a promise that waits for other work, and otherwise nothing.
+ * about once a millisecond it gives a promise that waits for other work, and otherwise nothing.
  */
 export function timeSlices(): () => Promise<void> | undefined {
   let sliceEnd = performance.now() + SLICE_MS;

@@ -19,8 +19,8 @@ export class KeptFolds<Fold> {
   }
 
   /** Brings a session's fold up to date in the background. If that fails, whoever asks next is told why. */
-  catchUp(session: string): void {
-    this.use(session, () => {}).catch(() => {});
+  catchUp(session: string, prepare: (fold: Fold) => unknown = () => {}): void {
+    this.use(session, prepare).catch(() => {});
   }
 
   /** Brings a session's fold up to date. `read` runs under the lock, because the next update changes the fold. */

@@ -107,8 +107,8 @@ export class Overviews {
       ? await this.#readFigures(id)
       : await this.#billFolds.use(id, ({ reader, state }) => foldedTotals(reader, state));
 
-    // The next turn will outdate the figures, and should find the bills folded.
-    if (hasFigures) this.#billFolds.catchUp(id);
+    // The next turn will outdate the figures, and should find the bills folded and summed.
+    if (hasFigures) this.#billFolds.catchUp(id, ({ reader }) => reader.spending);
     if (isOpen) this.#foldOnceAtRest(id, isBusy);
     return own;
   }

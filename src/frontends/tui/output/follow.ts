@@ -92,6 +92,10 @@ export class SessionFollower {
     if (isOnlyStreaming(update)) return screen.trigger.set({ change: this.#showStreams(live) });
 
     const { items, waiting } = buildChat(live.events);
+    // Printing may have to read diffs first, and what it prints must not stay below the transcript meanwhile.
+    const running = items.filter((item) => this.#isRunning(item));
+    const activity = currentActivity(live);
+    screen.trigger.set({ change: activity?.draft ? { running } : { running, activity } });
     await this.#printer.printItems(this.#finishedItems(items));
     if (this.#stopped.signal.aborted) return;
 
@@ -103,7 +107,6 @@ export class SessionFollower {
       ...this.#showStreams(live),
       turnStartedAt: turnStart(live.events),
       question,
-      running: items.filter((item) => this.#isRunning(item)),
       waitingInput: waiting,
       endsWithPlan: endsWithPlan(live.events, items),
       work: live.work,
