@@ -15,6 +15,8 @@ type SearchedStore = LogSource & Pick<Store, 'readMatching'>;
 
 /** Headers and context are not searched, since most sessions have the same. */
 const UNSEARCHED_TYPES = ['request/header', 'context/added'];
+/** While the store scans one session, the query for the next is made. Folding would only take more memory that way. */
+const SESSIONS_AT_ONCE = 8;
 /** Each word takes a search of its own. A text with more was pasted, and is looked for as it is. */
 const MAX_TERMS = 12;
 
@@ -36,12 +38,15 @@ export async function searchSessions<Session extends SearchedSession>(
 ): Promise<(Session & { match: FirstMatch })[]> {
   const search = allWords ? wordsSearcher(store, text) : textSearcher(store, text);
   const found = [];
-  for (const session of sessions) {
-    if (found.length >= limit) break;
-    const match = await search(session);
-    if (match) found.push({ ...session, match });
+  const atOnce = store.readMatching ? SESSIONS_AT_ONCE : 1;
+  for (let start = 0; start < sessions.length && found.length < limit; start += atOnce) {
+    const searching = sessions.slice(start, start + atOnce).map(async (session) => {
+      const match = await search(session);
+      return match ? [{ ...session, match }] : [];
+    });
+    found.push(...(await Promise.all(searching)).flat());
   }
-  return found;
+  return found.slice(0, limit);
 }
 
 /** A store that cannot pick out records has the whole log folded. */
