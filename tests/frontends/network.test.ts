@@ -32,7 +32,7 @@ test('the terminal UI asks about a host, and /publish opens a port', async (test
   const it = await developing(test);
   const ui = onPty(it, it.flags);
   await ui.ready();
-  await ui.send('Go.', /Connect to a\.test\n+Allow\? .*\[a\] always/);
+  await ui.send('Go.', /Connect to a\.test\n.*host\(a\.test\)\n+Allow\? .*\[a\] always/);
   await ui.send('s', /Reached a\.test.*Done\./s);
   await ui.send(`/publish ${it.port}`, new RegExp(`published at ${it.address}`));
   await expect.poll(it.read).toBe('served');

@@ -56,6 +56,7 @@ test('/permissions shows each rule with its origin, and changes those of the ses
   await ui.send('/permissions remove read(.env)', /! Remove that rule in your config\./);
   await ui.send(`${KEY.ctrlC}/permissions allow bash(`, /expected a rule such as.*❯ \/permissions allow bash\(\n/s);
   await ui.send(`${KEY.ctrlC}/permissions sandbox none`, /The sandbox is one of read-only, workspace-write, off\./);
+  await ui.send(`${KEY.ctrlC}/permissions remove grep`, /This session has no rule grep\./);
   ui.type(KEY.ctrlC + KEY.shiftTab);
   await ui.shows(/· plan mode ·/);
 });
@@ -91,14 +92,23 @@ test('/clear starts afresh with the same settings, and /resume goes back', async
   await ui.send('/model compatible/other', /· compatible\/other$/);
   await ui.send('/permissions deny grep', /deny +grep/);
   await ui.send('Apples?', endsWith('About apples.'));
-  await ui.send('/clear', /goes back to the last conversation.*lists commands/s);
-  await expect.poll(ui.screen).not.toContain('apples');
 
-  await ui.send('Pears?', endsWith('Done.'));
+  // The message is typed before the next session is open.
+  await ui.send(`/clear${KEY.enter}Pears?`, endsWith('Done.'));
+  expect(ui.screen()).toMatch(/^\s*\/resume \w+ goes back to the last conversation.*❯ Pears\?/s);
   await ui.send('/permissions', /Done\..*deny +grep/s);
   const { request } = it.model.received.at(-1);
   expect([request.model, /Apples/.test(JSON.stringify(request))]).toEqual(['other', false]);
   await ui.send(/\/resume \w+/.exec(ui.screen())[0], /Pears\?.*About apples\./s);
+});
+
+test('/clear keeps the trust that was given for the run', async () => {
+  const it = await rig([], { '.verbatim/config.yaml': 'permissions: { deny: [glob] }' });
+  const ui = await openUi(it, ['--trust-project']);
+  await ui.send('Go.', endsWith('Done.'));
+  await ui.send('/clear', /goes back to the last conversation.*lists commands/s);
+  await ui.send('/permissions', /deny +glob +your config/);
+  expect(ui.screen()).not.toContain('trust');
 });
 
 test('the picker starts with this workspace, and searches titles and conversations', async () => {

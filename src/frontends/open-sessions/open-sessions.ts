@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { Subject } from 'rxjs';
 import type { Removal } from '../../archive/remove.js';
 import { choiceOf, type SettingsChange } from '../../config/resolve-settings.js';
@@ -345,7 +346,7 @@ export class OpenSessions {
   #withDefaults(chosen: SessionOptions): SessionOptions {
     const { cwd, trustProject, publish } = this.#defaults;
     // Trust belongs to its folder.
-    const isSameFolder = (chosen.cwd ?? cwd) === cwd;
+    const isSameFolder = !chosen.cwd || resolve(chosen.cwd) === resolve(cwd ?? '.');
     // A port can lead to one sandbox only.
     const taken = [...this.#open.values()].flatMap(({ session }) => session.publishedPorts);
 

@@ -90,6 +90,9 @@ export const COMMANDS: BuiltInCommand[] = [
   givingWay({ name: 'export', usage: '[file]', description: 'Write this session to a file', run: exportSession }),
 ];
 
+/** The commands that may go on in another session. */
+export const SWITCHING_COMMANDS = ['clear', 'new', 'resume', 'sessions', 'fork', 'remove', 'undo', 'redo'];
+
 const KEYS = [
   { label: 'Enter', hint: 'Send. While the agent works, this steers it' },
   { label: 'Ctrl-J, Alt-Enter, \\ Enter', hint: 'A new line' },

@@ -1,5 +1,6 @@
 import { SANDBOXES } from '../../../events/rights.js';
 import type { Settings } from '../../../events/settings.js';
+import type { Data } from '../../../events/vocabulary.js';
 import { styled } from '../../views/layout.js';
 import { permissionLines, RULE_LISTS, ruleOrigin } from '../../views/permissions.js';
 import type { TerminalApp } from '../app.js';
@@ -15,9 +16,8 @@ export async function permissions({ sessions, display, current: { id } }: Termin
   if (!before) throw new Error('This session has no settings yet.');
 
   if (action) {
-    const origin = ruleOrigin(before, rest);
-    if (action === 'remove' && origin && origin !== 'this session') throw new Error(`Remove that rule in ${origin}.`);
-    await sessions.configure(id, changeFor(before.settings, action.toLowerCase(), rest));
+    if (action === 'remove') checkRemovable(before, session.state.approvals.granted, rest);
+    await sessions.configure(id, changeFor(before.settings, action, rest));
   }
 
   const { rights, state } = session;
@@ -25,14 +25,19 @@ export async function permissions({ sessions, display, current: { id } }: Termin
   display.print([...lines, styled('dim', USAGE)]);
 }
 
+function checkRemovable(configured: Data<'session/configured'>, granted: Set<string>, rule: string): void {
+  const origin = ruleOrigin(configured, rule);
+  if (!rule || origin === 'this session') return;
+  if (origin) throw new Error(`Remove that rule in ${origin}.`);
+  if (granted.has(rule)) throw new Error(`Your answer holds for this session. /permissions deny ${rule} overrides it.`);
+  throw new Error(`This session has no rule ${rule}.`);
+}
+
 function changeFor(settings: Settings, action: string, rest: string): Partial<Settings> {
   if (action === 'sandbox') return { sandbox: parseSandbox(rest) };
 
   const list = RULE_LISTS.find((name) => name === action);
   if (!rest || !(list || action === 'remove')) throw new Error(USAGE);
-  if (!list && !RULE_LISTS.some((name) => settings[name]?.includes(rest))) {
-    throw new Error(`This session has no rule ${rest}.`);
-  }
 
   // A rule stands in one list only, so that the latest word on it holds.
   const others = (name: (typeof RULE_LISTS)[number]) => settings[name]?.filter((rule) => rule !== rest) ?? [];

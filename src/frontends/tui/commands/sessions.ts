@@ -26,8 +26,8 @@ export async function startSession({ starter, current }: TerminalApp): Promise<v
 /** Starts a session with this one's settings, on an empty screen. */
 export async function clear({ sessions, display, starter, current }: TerminalApp): Promise<void> {
   const { settings } = await sessions.overviews.totals(current.id);
-  // A port leads to one sandbox only, and this session still has it.
-  const session = await starter.start({ ...settings, publish: undefined });
+  // The address that Verbatim was started with may be another provider's. A port is still taken by this session.
+  const session = await starter.start({ ...settings, baseUrl: settings?.baseUrl, publish: undefined });
   if (!session) return;
 
   const kept = await current.close();

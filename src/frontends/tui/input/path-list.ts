@@ -1,3 +1,4 @@
+import { Mutex } from 'async-mutex';
 import { PathSearch, withFolders } from '../../views/path-search.js';
 import type { InputStore } from './input.js';
 
@@ -7,33 +8,38 @@ type ListFiles = (signal: AbortSignal) => Promise<string[]>;
 export class PathList {
   readonly #input: InputStore;
   readonly #listFiles: ListFiles;
+  readonly #listing = new Mutex();
   readonly #closed = new AbortController();
   #files: string[] | undefined;
-  #isListing = false;
+  #isStale = false;
 
   constructor(input: InputStore, listFiles: ListFiles) {
     this.#input = input;
     this.#listFiles = listFiles;
   }
 
-  /** Lists the files, unless that is under way. If they cannot be listed, the last list stays. */
-  async refresh(): Promise<void> {
-    const { signal } = this.#closed;
-    if (this.#isListing) return;
-
-    this.#isListing = true;
-    const files = await this.#listFiles(signal).catch(() => this.#files ?? []);
-    this.#isListing = false;
-
-    // Preparing a search of a large workspace holds up the keyboard for a moment.
-    if (signal.aborted || this.#hasListed(files)) return;
-    this.#files = files;
-    this.#input.trigger.set({ change: { paths: new PathSearch(withFolders(files)) } });
+  /** Lists the files in the background. One listing serves all the calls that came while it waited its turn. */
+  refresh(): void {
+    this.#isStale = true;
+    void this.#listing.runExclusive(() => this.#listIfStale());
   }
 
   close(): void {
     this.#closed.abort();
     this.#input.trigger.set({ change: { paths: undefined } });
+  }
+
+  /** If the files cannot be listed, the last list stays. */
+  async #listIfStale(): Promise<void> {
+    const { signal } = this.#closed;
+    if (!this.#isStale || signal.aborted) return;
+    this.#isStale = false;
+
+    const files = await this.#listFiles(signal).catch(() => this.#files ?? []);
+    // Preparing a search of a large workspace holds up the keyboard for a moment.
+    if (signal.aborted || this.#hasListed(files)) return;
+    this.#files = files;
+    this.#input.trigger.set({ change: { paths: new PathSearch(withFolders(files)) } });
   }
 
   #hasListed(files: string[]): boolean {

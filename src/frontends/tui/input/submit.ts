@@ -1,10 +1,11 @@
+import type { Mutex } from 'async-mutex';
 import { fitAttachments } from '../../../core/log/input.js';
 import { messageOf } from '../../../events/errors.js';
 import { parseCommandLine } from '../../../session/command-line.js';
 import type { PendingQuestion } from '../../views/live.js';
 import { shellCommandIn } from '../../views/shell-line.js';
 import type { TerminalApp } from '../app.js';
-import { COMMANDS } from '../commands/commands.js';
+import { COMMANDS, SWITCHING_COMMANDS } from '../commands/commands.js';
 import { answerQuestion } from '../output/answers.js';
 import { indentText } from '../output/transcript.js';
 import type { Display } from '../screen/display.js';
@@ -22,11 +23,19 @@ export async function submitLine(app: TerminalApp, typed: string): Promise<void>
   if (isOpening) await holdUntilOpen(app, typed);
 
   try {
-    await dispatchLine(app, typed, question);
+    await inTurn(app.current.switching, typed, () => dispatchLine(app, typed, question));
   } catch (error) {
     app.display.printError(app.sessions.mask(messageOf(error)));
     restoreLine(app.display, typed);
   }
+}
+
+/** A line that follows `/clear` or the like is meant for the next session, and waits for it. */
+async function inTurn(switching: Mutex, typed: string, dispatch: () => Promise<void>): Promise<void> {
+  if (SWITCHING_COMMANDS.includes(parseCommandLine(typed)?.name ?? '')) return switching.runExclusive(dispatch);
+
+  await switching.waitForUnlock();
+  return dispatch();
 }
 
 /**

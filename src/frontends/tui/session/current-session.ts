@@ -1,3 +1,4 @@
+import { Mutex } from 'async-mutex';
 import { firstValueFrom, Subject } from 'rxjs';
 import type { LiveSession } from '../../../session/live-session.js';
 import { EarlierPrompts } from '../../open-sessions/earlier-prompts.js';
@@ -49,6 +50,8 @@ const includesName = (commands: { name: string }[], name: string) => commands.so
 /** The one session that the terminal shows. There is none while the UI starts, or after it has closed. */
 export class CurrentSession {
   readonly earlierPrompts: EarlierPrompts;
+  /** Is held by a command that may go on in another session. */
+  readonly switching = new Mutex();
   readonly #sessions: OpenSessions;
   readonly #display: Display;
   readonly #builtInCommands: CommandInfo[];
@@ -81,7 +84,7 @@ export class CurrentSession {
 
   /** Lists the workspace's paths anew, in the background. */
   refreshPaths(): void {
-    void this.#shown?.paths.refresh();
+    this.#shown?.paths.refresh();
   }
 
   /** Reads the commands anew. If they cannot be read, the last ones stay. */
