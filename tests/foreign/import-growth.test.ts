@@ -46,6 +46,11 @@ test('a log that is imported after each line ends with the history and the cost 
     (await whole.runtime.cache(session)).breaks.map(({ cause }) => expect.objectContaining({ cause })),
   );
   expect((await grown.runtime.verify()).ok).toBe(true);
+  expect((await grown.runtime.cache(session)).requests.map(({ inputTokens }) => inputTokens)).toEqual([100, 100]);
+  expect(await grown.runtime.context(session, { request: 'last' })).toMatchObject({
+    request: { isCounted: true },
+    total: { tokens: 100 },
+  });
 
   await grown.take('branch', claudeLog('branch', MESSAGES));
   expect(await grown.total()).toMatchObject(TOTAL);

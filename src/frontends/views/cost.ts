@@ -107,6 +107,7 @@ function missingPriceLines({ models }: CostReport): Line[] {
   if (unpriced.length === 0) return [];
 
   const problem = `Some requests to ${unpriced.join(', ')} were logged with no price or no token count.`;
-  const remedy = 'A price that you set under "models" in config.yaml applies to past requests too.';
+  const remedy =
+    'A price under "models" in config.yaml applies to past requests too, but not to a special speed or tier.';
   return [styled('yellow', oneLine(`${problem} ${remedy}`))];
 }

@@ -134,6 +134,11 @@ export class CacheReader {
     this.#open.delete(outcome.data.request);
 
     const { use, prompt } = request;
+    if (outcome.type === 'assistant/message' && outcome.data.continues) {
+      this.#forget(use);
+      return;
+    }
+
     const { usage } = outcome.data;
     if (usage) {
       use.inputTokens = totalInputTokens(usage);
@@ -151,6 +156,11 @@ export class CacheReader {
     const step = use.purpose === 'step' ? this.#addStep(request, outcome, tokens) : undefined;
     const price = billedPrice(outcome.data, this.#prices(prompt.header.route));
     if (this.#isReported(outcome)) this.#hourTally.add(prompt, { ...outcome.data, price }, step);
+  }
+
+  /** The rest of a reply that grew after an import was no request of its own. */
+  #forget(use: CacheUse): void {
+    if (this.#uses.at(-1) === use) this.#uses.pop();
   }
 
   /** Says whether the provider keeps a prompt for an hour. */
