@@ -4,7 +4,7 @@ import { addPaid, NOTHING_PAID, type Paid } from '../../projections/context/paid
 import type { ContextItem, ContextProfile } from '../../projections/context/profile.js';
 import type { ContextSeries } from '../../projections/context/series.js';
 import { adviceLines } from './context-advice.js';
-import { costCell, describeCost, dollars } from './describe.js';
+import { costCell, describeCost, describeSince, dollars, sumCell } from './describe.js';
 import { bar, formatCount, headerRow, type Line, numberCell, percent, styled, table } from './layout.js';
 import { oneLine } from './text.js';
 
@@ -30,7 +30,7 @@ const ESTIMATE_NOTE =
 
 /** Lays a profile out: the total, the dearest read, the rows, the dearest messages, and the advice. */
 export function contextLines(profile: ShownProfile, { since, showsAllRows = false }: ContextDisplay = {}): Line[] {
-  const period = since ? ` since ${since.toISOString().slice(0, 16)}Z` : '';
+  const period = describeSince(since);
   if (profile.rows.length === 0) return [`No input has been billed${period}.`];
 
   const blocks = [
@@ -119,13 +119,15 @@ function rowTable({ by, rows, total }: ContextProfile, showsAllRows: boolean): L
     key,
     numberCell(formatCount(row.tokens)),
     numberCell(cachedShare(row)),
-    numberCell(costCell(row.usd)),
+    numberCell(sumCell(row.usd, row.knownUsd)),
     numberCell(percent(shareOf(row))),
     bar(shareOf(row), 'cyan'),
   ];
 
-  const shown = showsAllRows || rows.length <= MAX_ROWS + 1 ? rows : rows.slice(0, MAX_ROWS);
-  const rest = rows.slice(shown.length);
+  // Where some price is unknown the shares are of the tokens, and the largest rows may be those with no price.
+  const ordered = rows.toSorted((a, b) => shareOf(b) - shareOf(a));
+  const shown = showsAllRows || rows.length <= MAX_ROWS + 1 ? ordered : ordered.slice(0, MAX_ROWS);
+  const rest = ordered.slice(shown.length);
   const restKey = styled('dim', `${rest.length} more (--all shows them)`);
   return table([
     headerRow(by.toUpperCase(), ' TOKENS', ' CACHED', ' COST', ' SHARE'),

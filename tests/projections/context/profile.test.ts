@@ -106,6 +106,17 @@ test('a charge that the server names is shared out, and an unknown price is neve
   expect((await runtime.context('last')).rows).toMatchObject([{ key: 'unlogged:requests with no count', usd: null }]);
 });
 
+test('with an unknown price, the largest rows come first and keep the cost that is known', async () => {
+  const priced = new Transcript('priced', '/work/small').prompt('Go.').reply({ uncached: 1000 });
+  const unpriced = new Transcript('unpriced', '/work/large').prompt('Go.').reply({ uncached: 9000 });
+  unpriced.records[1].message.model = 'claude-unknown';
+  const it = await imported([priced, unpriced]);
+
+  const { stdout } = await it.cli(['context', '--by', 'project']);
+  expect(stdout).toMatch(/\/work\/large .* unknown +90%.*\n\/work\/small .* \$0\.0100 +10%/);
+  expect((await it.cli(['context'])).stdout).toMatch(/^unlogged:system .* ≥ \$0\.0\d+ /m);
+});
+
 test('a request that was refused is estimated, and wrong options are named', async () => {
   const it = await rig([status(400)]);
   const runtime = await it.boot({ config });
