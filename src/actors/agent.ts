@@ -128,7 +128,7 @@ export const agent = setup({
     },
     resumption: {
       ...WORKING_THEN_DRAINING,
-      invoke: { src: 'resumption', input: ({ context }: WithContext) => ({ turn: openTurn(context) }), ...END_TURN },
+      invoke: { src: 'resumption', input: ({ context }: WithContext) => resumptionInput(context), ...END_TURN },
     },
     ending: {
       invoke: {
@@ -152,6 +152,10 @@ function openTurn({ turn }: AgentContext): OpenTurn {
 
 function loopInput({ context }: WithContext) {
   return { turn: openTurn(context).forLoop, chooseLoop: () => context.host.chooseLoop() };
+}
+
+function resumptionInput(context: AgentContext) {
+  return { turn: openTurn(context), chooseLoop: () => context.host.chooseLoop() };
 }
 
 async function compact(turn: OpenTurn): Promise<Ending> {

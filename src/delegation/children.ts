@@ -1,4 +1,4 @@
-import { filter, firstValueFrom, merge, type ObservableInput, of, Subject } from 'rxjs';
+import { filter, firstValueFrom, merge, type Observable, type ObservableInput, of, Subject } from 'rxjs';
 import type { EventFrom } from 'xstate';
 import type { ChildHost, OpenChild } from '../actors/subagent.js';
 import type { Supervisor } from '../actors/supervisor.js';
@@ -19,7 +19,6 @@ export interface ParentSession {
 /** One session's children. Which of them should be at work is read from the store, so that holds across a kill. */
 export class Children {
   readonly #parent: ParentSession;
-  /** Emits whenever a child starts or ends. */
   readonly #changes = new Subject<void>();
   /** The children that could not be run. Only a new message has them tried again. */
   readonly #failed = new Set<string>();
@@ -32,6 +31,11 @@ export class Children {
   /** The ids of the children that are at work. */
   get working(): string[] {
     return this.#parent.supervisor.getSnapshot().context.working;
+  }
+
+  /** Emits whenever a child starts or ends. */
+  get changes(): Observable<void> {
+    return this.#changes;
   }
 
   get areIdle(): boolean {

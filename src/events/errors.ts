@@ -7,6 +7,7 @@ export type ErrorCode =
   | 'plugin'
   | 'ambiguous_session'
   | 'not_found'
+  | 'already_answered'
   | 'sandbox_unavailable'
   | 'world_unavailable'
   | 'foreign_store'

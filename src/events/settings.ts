@@ -217,6 +217,15 @@ export const SETTINGS = {
       helpForNo: 'ask for the output schema in the prompt alone',
     },
   },
+  /** Leave a call that needs approval waiting when nobody is there, in place of refusing it. Any process can answer. */
+  waitForApproval: {
+    schema: z.boolean().optional(),
+    flag: {
+      group: 'turn',
+      help: 'stop at a call that needs approval, and leave it for "verbatim answer"',
+      helpForNo: 'refuse such a call if nobody is there (the default)',
+    },
+  },
   /** Labels such as `{ user: '42' }`, by which sessions and costs can be found and grouped. */
   tags: { schema: tags.optional() },
   ...LIMIT_SETTINGS,

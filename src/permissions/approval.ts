@@ -1,16 +1,18 @@
+import type { Observable } from 'rxjs';
 import type { ApprovalAnswer, ProposedChange } from '../events/approval-answer.js';
 import { messageOf, systemCode } from '../events/errors.js';
 import { isObject } from '../events/json.js';
 import type { Data, Draft, Event, EventOf } from '../events/vocabulary.js';
 import { unlessAborted } from '../platform/abort.js';
 import { shellQuote } from '../platform/quote.js';
-import type { Approvals } from '../projections/session/approvals.js';
+import { canWait, type WaitingState, wantsToWait } from '../projections/session/waiting.js';
 import type { ApprovalRequest, User } from '../seams/user.js';
 
 /** What an approval needs of a session's log. */
 export interface ApprovalLog {
   readonly lease: { session: string };
-  readonly state: { approvals: Approvals };
+  readonly state: WaitingState;
+  readonly appended: Observable<Event>;
   append<D extends Draft>(draft: D): Extract<Event, { type: D['type'] }>;
   asStored<T>(data: T): T;
   commit(): Promise<void>;
@@ -22,6 +24,8 @@ export interface ApprovalContext {
   user?: User;
   /** Adds an allow rule to the user's config. It is missing if that file is not in use. */
   saveRule?(rule: string): Promise<void>;
+  /** Is told for how long a call waits for an answer from outside. */
+  callTracker?: { whileWaiting(wait: () => Promise<unknown>): Promise<void> };
   signal: AbortSignal;
   /** Whether the turn has ended, after which nothing more may be logged for it. */
   ended(): boolean;
@@ -31,11 +35,7 @@ export interface ApprovalContext {
 export type ApprovalQuestion = Data<'approval/requested'>;
 
 type Requested = EventOf<'approval/requested'>;
-type Decision = Exclude<Data<'approval/answered'>['decision'], 'withdrawn'>;
-
-interface Answered extends Pick<Data<'approval/answered'>, 'reason' | 'saved'> {
-  decision: Decision;
-}
+type Answered = Omit<Data<'approval/answered'>, 'request'>;
 
 interface ApprovalOptions {
   /** Whether the question's rule, as an allow rule, would answer it in advance. */
@@ -50,6 +50,8 @@ const SAVING_ANSWERS: ApprovalAnswer[] = ['once', 'session', 'always', 'refuse']
 const MAX_REASON_CHARACTERS = 4000;
 
 const NOBODY_THERE = 'it needs approval, and nobody is there.';
+const CANNOT_WAIT =
+  'it needs approval, and only a direct call of the top agent can wait for that. Say in your answer what is left to do.';
 
 /**
  * Asks the user, and logs both the question and the answer. Gives the reason for a refusal, or nothing if approved.
@@ -62,18 +64,47 @@ export async function approve(
 ): Promise<string | undefined> {
   const { log } = context;
   const { ruleHelps = true } = options;
+  if (wasApproved(log, question)) return undefined;
   const requested = logQuestion(context, question);
   if (!requested) return undefined;
   await log.commit();
 
   // A rule in which a credential has been masked is not the rule that the call needs.
   const isSavable = options.isSavable && requested.data.rule === question.rule;
-  const answered = await askUser(context, requested, { ...options, isSavable });
-  if (!context.ended()) {
-    const source = answered.decision === 'unanswered' ? 'core' : 'user';
-    log.append({ type: 'approval/answered', source, data: { request: requested.seq, ...answered } });
-  }
+  const ask = canWait(log.state, question.call) ? askAnyone : askUser;
+  const given = await ask(context, requested, { ...options, isSavable });
+  const answered = mailedAnswer(log, requested) ?? logAnswer(context, requested, given);
+
+  if (answered.decision === 'unanswered' && wantsToWait(log.state)) return CANNOT_WAIT;
   return reasonToRefuse(answered, ruleHelps ? question.rule : undefined);
+}
+
+/** An answer that has come by mail is in the log already. */
+function mailedAnswer({ state }: ApprovalLog, { data }: Requested): Answered | undefined {
+  return state.approvals.unused.get(data.call ?? '')?.answer;
+}
+
+function logAnswer({ log, ended }: ApprovalContext, { seq }: Requested, answered: Answered): Answered {
+  const source = answered.decision === 'unanswered' ? 'core' : 'user';
+  if (!ended()) log.append({ type: 'approval/answered', source, data: { request: seq, ...answered } });
+  return answered;
+}
+
+/** Gives the reason, if the user has refused a call while it waited. That holds whatever the rules now say. */
+export function earlierRefusal({ state }: ApprovalLog, call: string): string | undefined {
+  const answer = state.approvals.unused.get(call)?.answer;
+  return answer && reasonToRefuse(answer, undefined);
+}
+
+/** Whether the user has approved this very question while its call waited. A hook may have changed the call since. */
+function wasApproved(log: ApprovalLog, question: ApprovalQuestion): boolean {
+  const earlier = log.state.approvals.unused.get(question.call ?? '');
+  return earlier !== undefined && earlier.answer.decision !== 'refused' && isSame(log, earlier.question, question);
+}
+
+function isSame(log: ApprovalLog, logged: ApprovalQuestion, question: ApprovalQuestion): boolean {
+  const { rule, title } = log.asStored(question);
+  return logged.rule === rule && logged.title === title;
 }
 
 /** Closes a call's question from before a restart, which the rules no longer ask. */
@@ -95,11 +126,30 @@ function logQuestion(context: ApprovalContext, question: ApprovalQuestion): Requ
 
   // After a restart, a call's question is in the log already.
   const earlier = question.call ? [...pending.values()].find(({ data }) => data.call === question.call) : undefined;
-  if (earlier?.data.rule === rule) return earlier;
+  if (earlier && isSame(log, earlier.data, question)) return earlier;
   if (earlier) withdrawQuestion(context, question.call);
   else if (granted.has(rule)) return undefined;
 
   return log.append({ type: 'approval/requested', source: 'core', data: question });
+}
+
+/** Asks the user, or waits if there is none. An answer by mail ends either, as a cancel does. */
+async function askAnyone(context: ApprovalContext, requested: Requested, options: ApprovalOptions): Promise<Answered> {
+  const { log, user, callTracker } = context;
+  const answeredByMail = new AbortController();
+  const signal = AbortSignal.any([context.signal, answeredByMail.signal]);
+  function lookForAnswer(): void {
+    if (mailedAnswer(log, requested)) answeredByMail.abort();
+  }
+  const subscription = log.appended.subscribe(lookForAnswer);
+  lookForAnswer();
+
+  try {
+    if (!user?.onApproval) await callTracker?.whileWaiting(() => unlessAborted(signal, () => new Promise(() => {})));
+    return await askUser({ ...context, signal }, requested, options);
+  } finally {
+    subscription.unsubscribe();
+  }
 }
 
 async function askUser(
@@ -165,6 +215,7 @@ function reasonToRefuse({ decision, reason }: Answered, suggestedRule: string | 
   switch (decision) {
     case 'once':
     case 'session':
+    case 'withdrawn':
       return undefined;
     case 'unanswered':
       if (suggestedRule === undefined) return NOBODY_THERE;

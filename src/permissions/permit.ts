@@ -5,7 +5,7 @@ import type { Rights, Widening } from '../events/rights.js';
 import { callTitle } from '../events/texts.js';
 import { sha256 } from '../platform/hash.js';
 import type { Tool, ToolAccess } from '../seams/tools.js';
-import { type ApprovalContext, type ApprovalQuestion, approve } from './approval.js';
+import { type ApprovalContext, type ApprovalQuestion, approve, earlierRefusal } from './approval.js';
 import { CommandLine, exactCommandPattern } from './commands/command-line.js';
 import { type Escalation, escalationDenial } from './escalation.js';
 import type { HostRules } from './hosts/host-rules.js';
@@ -55,10 +55,13 @@ const NOT_A_RETRY =
  */
 export async function permitCall(context: PermitContext, toPermit: CallToPermit): Promise<string | undefined> {
   const { call, tool, input, escalation } = toPermit;
-  const access = accessOf(tool, input);
+  const refusedByUser = earlierRefusal(context.log, call.id);
+  if (refusedByUser) return refusedByUser;
 
+  const access = accessOf(tool, input);
   const ruled = await judgeByRules(context, call, { name: tool.name, access, input });
-  const toolQuestion = questionFromTool(tool, input, context.rights);
+  const toolQuestion =
+    questionFromTool(tool, input, context.rights) ?? (await questionIfNeeded(toPermit, context.rights));
   if (ruled.refusal) return ruled.refusal;
 
   const escalated = escalation && (await judgeEscalation(context, escalation, String(input.command)));
@@ -106,6 +109,14 @@ function questionFromTool(tool: Tool, input: Record<string, unknown>, { allow = 
   const rule = `${tool.name}(${approval.subject})`;
   if (allow.includes(tool.name) || allow.includes(rule)) return undefined;
   return { title: approval.title, rule, ruleHelps: true };
+}
+
+/** The question of a tool with `needsApproval`. Its rule is the tool's name, and its title has all the arguments. */
+async function questionIfNeeded({ tool, input }: CallToPermit, { allow = [] }: Rights): Promise<Question | undefined> {
+  if (!tool.needsApproval || allow.includes(tool.name)) return undefined;
+  // A test that fails must not let the call through.
+  const isNeeded = await tool.needsApproval(input).catch(() => true);
+  return isNeeded ? { title: `${tool.name} ${JSON.stringify(input)}`, rule: tool.name, ruleHelps: true } : undefined;
 }
 
 /** No rule answers a hook's question in advance, and an answer for the session covers only this very call. */

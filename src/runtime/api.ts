@@ -16,11 +16,12 @@ import { toolHooks, tools } from '../seams/tools.js';
 import { worlds } from '../seams/world.js';
 import { cliCommands } from './cli-commands.js';
 
-export type { Message } from '../core/log/brought-history.js';
+export type { PastMessage } from '../core/log/brought-history.js';
 export type { TurnResult } from '../core/turn/open-turn.js';
 export { VerbatimError } from '../events/errors.js';
 export type { Event } from '../events/vocabulary.js';
 export { definePlugin, type Plugin } from '../kernel/plugin.js';
+export type { Approval } from '../projections/session/waiting.js';
 export { defineTool } from '../seams/define-tool.js';
 export type { SessionOptions } from '../session/options.js';
 export type { Session } from '../session/session.js';

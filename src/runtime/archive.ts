@@ -1,5 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { listApprovals } from '../archive/approvals.js';
 import type { ContextReport } from '../archive/context.js';
 import { type Change, diffRequests } from '../archive/difference.js';
 import { exportSessions } from '../archive/export.js';
@@ -32,6 +33,7 @@ import type { Secrets } from '../platform/secrets.js';
 import type { CacheReport } from '../projections/questions/cache.js';
 import type { Match } from '../projections/questions/provenance.js';
 import type { TreeReport } from '../projections/selectors/tree-report.js';
+import type { Approval } from '../projections/session/waiting.js';
 import type { Ambient } from '../seams/ambient.js';
 import type { Projection } from '../seams/projection.js';
 import type { LogSource, Store } from '../seams/store.js';
@@ -44,6 +46,8 @@ import { type CostOptions, type PeriodOptions, sumCacheBreaks, sumCosts } from '
 export interface Archive {
   /** Lists sessions, newest first. With `search`, it lists those whose conversation holds that text. */
   sessions(options?: SessionsOptions): Promise<(SessionInfo & { match?: Pick<Match, 'seq' | 'excerpt'> })[]>;
+  /** Lists the calls that wait for `answer`, in one session or in the whole store, oldest first. */
+  approvals(session?: string): Promise<Approval[]>;
   /** Reads a session's events. A fork's begin with those that it inherits. */
   log(session: string): Promise<Event[]>;
   /** Builds the body of request `n`, counted from 1, from the events before it. */
@@ -118,6 +122,7 @@ export function createArchive(store: () => Store, context: ArchiveContext = {}):
   // Each method is async, so that a closed store rejects its promise and does not throw at the caller.
   return {
     sessions: async (options = {}) => findSessions(store(), options),
+    approvals: async (session) => listApprovals(store(), session),
     log: async (session) => readEvents(store(), await find(session)),
     request: async (session, n) => rebuildRequest(logs(), await find(session), n),
     async verify(session) {

@@ -8,6 +8,7 @@ import type { Replay, ReplayOptions } from '../replay/replay.js';
 import type { ReplaySuite } from '../replay/suite.js';
 import type { SessionOptions } from '../session/options.js';
 import type { Session } from '../session/session.js';
+import type { Answered, LateAnswer } from './answer.js';
 import type { Archive } from './archive.js';
 import type { ExperimentMethods } from './experiment-methods.js';
 import type { FileMethods } from './file-methods.js';
@@ -40,7 +41,10 @@ export interface Runtime extends Omit<Archive, 'fork'>, FileMethods, ExperimentM
   /** Opens a session, replaces its older history by a summary and closes it. */
   compact(session: string, options?: SessionOptions & { focus?: string; signal?: AbortSignal }): Promise<TurnResult>;
   /** Opens a session and closes it once its open approval, its mail and its wake-ups are dealt with. Gives its last turn. */
+  resume<Output>(session: string, options: OutputOptions<Output>): Promise<OutputResult<Output>>;
   resume(session: string, options?: SessionOptions & { signal?: AbortSignal }): Promise<TurnResult>;
+  /** Answers an approval that waits, from any process. The first answer counts, and to repeat it does no harm. */
+  answer(approval: string, answer: LateAnswer): Promise<Answered>;
   /** Opens a session for several turns. Close it when you are done. */
   open<Output>(options: OutputOptions<Output>): Promise<OutputSession<Output>>;
   open(options?: SessionOptions): Promise<Session>;

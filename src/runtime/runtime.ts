@@ -2,6 +2,7 @@ import { openUserPlugins } from '../config/composition/user-plugins.js';
 import { type ReportOptions, reportConfig } from '../config/report/report.js';
 import { evaluate } from '../eval/evaluate.js';
 import type { SessionServices } from '../session/services.js';
+import { answerApproval } from './answer.js';
 import { createArchive } from './archive.js';
 import { experimentMethods } from './experiment-methods.js';
 import { fileMethods } from './file-methods.js';
@@ -56,6 +57,7 @@ export async function startRuntime(options: RuntimeOptions): Promise<RuntimeInte
     ...fileMethods(runner),
     ...experimentMethods(services, liveStore),
     send: async (session, text, mail) => sendMail({ ...services, store: liveStore() }, session, text, mail),
+    answer: async (approval, answer) => answerApproval({ ...services, store: liveStore() }, approval, answer),
     tap: taps.open.bind(taps),
     replay: replayMethod(runner),
     config,

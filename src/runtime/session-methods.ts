@@ -35,17 +35,17 @@ export function sessionMethods(open: (options: SessionOptions) => Promise<LiveSe
 
   const stream = (prompt: string, options = {}) => streamTurn((withListeners) => run(prompt, withListeners), options);
 
+  function resume(id: string, options: SessionOptions = {}) {
+    return withSession({ ...options, resume: id, onlyPrompted: false }, (session) => session.finish(options.signal));
+  }
+
   return {
     // The overloads say what type `output` has, which only its schema knows.
-    ...({ open: openForUser, run, stream } as Pick<Runtime, 'open' | 'run' | 'stream'>),
+    ...({ open: openForUser, run, stream, resume } as Omit<SessionMethods, 'compact'>),
 
-    compact(resume, { focus, ...options } = {}) {
+    compact(id, { focus, ...options } = {}) {
       const compact = (session: LiveSession) => session.compact({ focus, signal: options.signal });
-      return withSession({ ...options, resume, onlyPrompted: true }, compact);
-    },
-
-    resume(resume, options = {}) {
-      return withSession({ ...options, resume, onlyPrompted: false }, (session) => session.finish(options.signal));
+      return withSession({ ...options, resume: id, onlyPrompted: true }, compact);
     },
   };
 }

@@ -21,6 +21,8 @@ export interface ToolDefinition<Input extends z.ZodType, Output extends z.ZodTyp
   output?: Output;
   /** Set this if the tool changes nothing, so that up to 8 calls may overlap, or as many as you give. */
   parallel?: boolean | number;
+  /** Asks the user before each call, or before each for which the function gives true. */
+  needsApproval?: boolean | ((input: z.output<Input>) => boolean | Promise<boolean>);
   /** Works out what a call would do to a text file, for the user who is asked to approve it. It changes nothing. */
   preview?(input: z.output<Input>, world: World): Promise<ProposedChange | undefined>;
   /** Runs one call. Whatever it throws goes back to the model as an error. */
@@ -41,9 +43,13 @@ export interface ToolDefinition<Input extends z.ZodType, Output extends z.ZodTyp
 export function defineTool<Input extends z.ZodType, Output extends z.ZodType | undefined = undefined>(
   options: ToolDefinition<Input, Output>,
 ): Tool {
-  const { name, description, input, output, parallel, preview, run } = options;
+  const { name, description, input, output, parallel, needsApproval, preview, run } = options;
   if (typeof name !== 'string' || !TOOL_NAME.test(name)) {
     throw new VerbatimError('usage', `A tool's name is 1 to 64 letters, digits, "_" or "-"; got "${name}".`);
+  }
+
+  async function isApprovalNeeded(rawArguments: unknown): Promise<boolean> {
+    return typeof needsApproval !== 'function' || needsApproval(await parseArguments(input, rawArguments));
   }
 
   return {
@@ -54,6 +60,7 @@ export function defineTool<Input extends z.ZodType, Output extends z.ZodType | u
     overlap: parallel === true ? DEFAULT_PARALLEL_CALLS : parallel || 1,
     access: options.access,
     approval: options.approval,
+    needsApproval: needsApproval ? isApprovalNeeded : undefined,
     wrapsTools: options.wrapsTools,
     escalates: options.escalates,
     deferrable: options.deferrable,

@@ -19,6 +19,8 @@ export interface Tool extends Named, ToolTraits {
   output?: ToolResultFormat;
   /** Whether another plugin's tool of the same name takes this one's place. */
   givesWay?: boolean;
+  /** @internal Says whether the user must approve a call. `defineTool` makes it from the option of this name. */
+  needsApproval?(input: unknown): Promise<boolean>;
   /** Validates the arguments and returns the function that runs the call. It fails if the arguments are wrong. */
   bind(input: unknown): Promise<ToolBody>;
   /** Works out what a call would do to a text file, for the user who is asked to approve it. It changes nothing. */

@@ -17,6 +17,7 @@ import type { SubagentProvider } from '../seams/subagent.js';
 import { GO_ON } from './go-on.js';
 import type { Opening } from './opening/opening.js';
 import type { SessionSettings } from './session-settings.js';
+import type { Standstill } from './standstill.js';
 import type { TurnQueue } from './turn-queue.js';
 import type { UserShell } from './user-shell.js';
 import type { SessionWorlds } from './worlds.js';
@@ -31,6 +32,7 @@ export interface TurnParts {
   /** Gives nothing while changes to files are not recorded. */
   activeRecorder(): SessionRecorder | undefined;
   turns: TurnQueue;
+  standstill: Standstill;
   member: TreeMember;
   controls: SessionControls;
   /** Runs a command of the user's own. */
@@ -73,6 +75,7 @@ function createTurnHost({ services, options }: Opening, parts: TurnParts): TurnH
     secrets: services.secrets,
     ambient: services.ambient,
     user: { onApproval: options.onApproval, onQuestion: options.onQuestion },
+    callTracker: parts.standstill,
     saveRule: ruleSaver(services.configLoader.sources),
     onOutput: options.onOutput,
     builder: new BodyBuilder((ref) => log.readBlob(ref)),

@@ -234,15 +234,18 @@ export class LiveSession implements Session, OpenChild {
     return signal?.aborted ? { ...lastResult, status: 'cancelled' } : lastResult;
   }
 
-  /** Waits until no turn is running or due, no child works, and `alsoHolds`. An abort makes it look again. */
+  /**
+   * Waits until no turn is running or due, no child works, and `alsoHolds`, or else until the turn only waits for
+   * approvals. An abort makes it look again.
+   */
   async untilIdle(alsoHolds = () => true, signal?: AbortSignal): Promise<void> {
-    const { turns, member } = this.#parts;
+    const { turns, member, standstill } = this.#parts;
     const { broken } = this;
     await member.wakeChildren();
 
     const isIdle = () => !turns.running && !turns.next() && member.children.areIdle && alsoHolds();
     const aborts = [broken, signal].filter((one) => one !== undefined).map((one) => fromEvent(one, 'abort'));
-    await member.children.until(() => broken.aborted || isIdle(), turns.ended, ...aborts);
+    await member.children.until(() => broken.aborted || standstill.isReached || isIdle(), turns.ended, ...aborts);
     broken.throwIfAborted();
   }
 

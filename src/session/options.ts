@@ -3,7 +3,7 @@ import type { Keys } from '../config/credentials.js';
 import type { PluginOptions } from '../config/layers/layer.js';
 import type { Config } from '../config/layers/schema.js';
 import type { SettingsChange } from '../config/resolve-settings.js';
-import type { Message } from '../core/log/brought-history.js';
+import type { PastMessage } from '../core/log/brought-history.js';
 import type { LiveOutput } from '../core/pipeline/live-output.js';
 import type { LiveDelta } from '../core/turn/step-context.js';
 import { toOutputSchema } from '../delegation/output-parser.js';
@@ -30,7 +30,7 @@ export interface SessionOptions extends SettingsChange, PluginOptions, Listeners
   /** Go on with the latest session in the workspace. */
   continue?: boolean;
   /** The conversation so far, for a new session to go on from. It is logged, and costs nothing until it is sent. */
-  messages?: readonly Message[];
+  messages?: readonly PastMessage[];
   /** A zod schema for each answer. A turn that completes has the parsed answer as its `output`. */
   output?: z.ZodType;
   /** API keys by provider name, over those of the runtime. */

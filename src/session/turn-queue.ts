@@ -6,6 +6,7 @@ import { toProblem, VerbatimError } from '../events/errors.js';
 import { ownText } from '../events/image-notes.js';
 import { NO_USAGE } from '../events/usage.js';
 import { pendingItems, wantsTurn } from '../projections/session/inbox.js';
+import { waitingApprovals } from '../projections/session/waiting.js';
 
 export interface DueTurn {
   kind: TurnKind;
@@ -38,7 +39,7 @@ export class TurnQueue {
     return this.#lastResult ?? this.emptyResult('completed');
   }
 
-  /** Emits when a turn has ended. */
+  /** Emits when a turn has ended, or has come to a standstill. */
   get ended(): Observable<void> {
     return this.#ended;
   }
@@ -71,17 +72,32 @@ export class TurnQueue {
     this.#ended.next();
   }
 
+  /** Tells every caller that the running turn waits for approvals. Their prompts stay in the inbox, for later turns. */
+  markWaiting(): void {
+    const { state } = this.#log;
+    const { answer: text = '', usage = NO_USAGE } = state.turn ?? {};
+    const result = { ...this.emptyResult('waiting'), text, usage: { ...usage }, approvals: waitingApprovals(state) };
+    this.#lastResult = result;
+
+    for (const prompt of this.#callers.keys()) {
+      // No turn would take a request to compact that nobody waits for.
+      if (state.inbox.pending.get(prompt)?.data.kind === 'compact') this.withdraw(prompt, result);
+      else this.#answer(prompt, result);
+    }
+    this.#ended.next();
+  }
+
   /** Waits for the turn that answers the prompt with this `seq`. */
   resultFor(prompt: number): Promise<TurnResult> {
     return new Promise((resolve) => this.#callers.set(prompt, resolve));
   }
 
   /** Takes back a prompt that no turn has reached. */
-  withdraw(prompt: number): void {
+  withdraw(prompt: number, result = this.emptyResult('cancelled')): void {
     if (!this.#callers.has(prompt)) return;
     try {
       this.#log.append({ type: 'inbox/dropped', source: 'user', data: { item: prompt } });
-      this.#answer(prompt, this.emptyResult('cancelled'));
+      this.#answer(prompt, result);
     } catch (error) {
       this.#answer(prompt, { ...this.emptyResult('failed'), error: toProblem(error) });
     }

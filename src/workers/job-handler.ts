@@ -6,9 +6,10 @@ import { endWaitingWork, withoutAgent } from '../delegation/cancel.js';
 import { toProblem, VerbatimError } from '../events/errors.js';
 import type { Event } from '../events/vocabulary.js';
 import type { State } from '../projections/session/state.js';
+import { onlyWaits } from '../projections/session/waiting.js';
+import type { Job, Queue } from '../providers/store/postgres/queue.js';
 import type { RuntimeInternals } from '../runtime/runtime.js';
 import type { LiveSession } from '../session/live-session.js';
-import type { Job, Queue } from './queue.js';
 
 /** A session that kills its worker must not go on to kill every other one for ever. */
 const MAX_INTERRUPTIONS = 20;
@@ -43,7 +44,8 @@ export class JobHandler {
     if (indexed.isOpen) return this.#checkAgainLater(job);
 
     const { state, interruptions } = await this.#readLog(job);
-    const hasWork = state.summary.isBusy || interruptions > 0 || indexed.hasMail || this.#isWakeupDue(state);
+    const isUnfinished = (state.summary.isBusy || interruptions > 0) && !onlyWaits(state);
+    const hasWork = isUnfinished || indexed.hasMail || this.#isWakeupDue(state);
     if (!hasWork) {
       await this.#queueNextWakeup(state);
       return job.done();

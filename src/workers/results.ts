@@ -6,7 +6,10 @@ import { textOf } from '../events/content.js';
 import { toProblem } from '../events/errors.js';
 import { NO_USAGE } from '../events/usage.js';
 import type { Event } from '../events/vocabulary.js';
+import type { State } from '../projections/session/state.js';
+import { onlyWaits, waitingApprovals } from '../projections/session/waiting.js';
 import type { RuntimeInternals } from '../runtime/runtime.js';
+import type { Listing } from '../seams/store.js';
 import type { Ticket } from './tasks.js';
 
 const POLL_MS = 500;
@@ -53,7 +56,7 @@ async function pollTickets(
     const listing = listingsById.get(session);
     if (!listing) {
       onResult(failedResult(session, { code: 'not_found', message: `Session ${session} has been removed.` }), ticket);
-    } else if (!listing.summary?.isBusy) {
+    } else if (isAtRest(listing)) {
       const result = await readResult(internals, ticket);
       if (result) onResult(result, ticket);
     } else if (listing.isOpen) {
@@ -63,25 +66,39 @@ async function pollTickets(
   return running;
 }
 
+/** A worker closes a session that only waits for approvals. */
+function isAtRest({ summary, isOpen }: Listing): boolean {
+  return !summary?.isBusy || (summary.isWaiting === true && !isOpen);
+}
+
+function waitingOutcome(state: State): Pick<TurnResult, 'status' | 'approvals'> | undefined {
+  return onlyWaits(state) ? { status: 'waiting', approvals: waitingApprovals(state) } : undefined;
+}
+
 /** Reads a ticket's result from its session's log. Returns undefined if there is none yet. */
 async function readResult({ services, runtime }: RuntimeInternals, ticket: Ticket): Promise<TurnResult | undefined> {
   const { session } = ticket;
   const reader = new PromptReader(ticket.mail);
   try {
     const { state } = await foldLog(services.store, session, { visit: (event) => reader.visit(event) });
-    const { claimedAt, reply, ending } = reader;
+    const { claimedAt, reply } = reader;
+    const ending = reader.ending ?? waitingOutcome(state);
     if (!ending) return undefined;
 
     const cost = claimedAt ? await runtime.cost(session, { since: new Date(claimedAt) }) : undefined;
     const result: TurnResult = { session, ...ending, ...reply, usage: cost?.total ?? { ...NO_USAGE } };
-    const { outputSchema } = state.headers.configured?.data.settings ?? {};
-    const parsed = outputSchema && ending.status === 'completed' && (await parseAnswer(reply.text, outputSchema));
-    return parsed && 'output' in parsed ? { ...result, ...parsed } : result;
+    return await withOutput(result, state);
   } catch (error) {
     const problem = toProblem(error);
     if (problem.code === 'damaged_log') return failedResult(session, problem);
     throw error;
   }
+}
+
+async function withOutput(result: TurnResult, { headers }: State): Promise<TurnResult> {
+  const { outputSchema } = headers.configured?.data.settings ?? {};
+  const parsed = outputSchema && result.status === 'completed' && (await parseAnswer(result.text, outputSchema));
+  return parsed && 'output' in parsed ? { ...result, ...parsed } : result;
 }
 
 function failedResult(session: string, error: TurnResult['error']): TurnResult {

@@ -14,7 +14,7 @@ import {
   checkMessages,
   historyExists,
   logMessages,
-  type Message,
+  type PastMessage,
 } from '../core/log/brought-history.js';
 import { findSession, indexedSession, latestSession } from '../core/log/catalog.js';
 import { imageParts } from '../core/log/images.js';
@@ -33,7 +33,7 @@ import type { SessionServices } from '../session/services.js';
 /** A prompt for the workers, with its settings. With `resume` or `continue`, it follows up an existing session. */
 export interface Task extends SettingsChange, Pick<Prompting, 'attach'> {
   prompt: string;
-  messages?: readonly Message[];
+  messages?: readonly PastMessage[];
   resume?: string;
   continue?: boolean;
 }

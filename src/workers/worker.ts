@@ -1,8 +1,8 @@
 import { setTimeout } from 'node:timers/promises';
 import { messageOf, toProblem } from '../events/errors.js';
+import type { Job, Queue } from '../providers/store/postgres/queue.js';
 import type { RuntimeInternals } from '../runtime/runtime.js';
 import { JobHandler, type JobOptions } from './job-handler.js';
-import type { Job, Queue } from './queue.js';
 
 const POLL_MS = 250;
 const RETRY_MS = 2000;

@@ -2,7 +2,7 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { openQueue } from '../../src/workers/queue.js';
+import { openQueue } from '../../src/providers/store/postgres/queue.js';
 import { bash, fleet } from '../support/fleet.js';
 import { query } from '../support/postgres.js';
 import { plant } from '../support/scratch.js';

@@ -1,7 +1,7 @@
 import { type FormEvent, type ReactNode, useEffect, useState } from 'react';
 import { Link } from 'wouter';
 import { answerChoices, describeSaving } from '../../src/frontends/views/answers.js';
-import type { CallItem, ChatItem } from '../../src/frontends/views/chat.js';
+import type { ChatItem } from '../../src/frontends/views/chat.js';
 import { editsFile } from '../../src/frontends/views/edits.js';
 import type { PendingQuestion } from '../../src/frontends/views/live.js';
 import { escapeControls } from '../../src/frontends/views/text.js';
@@ -27,11 +27,18 @@ interface QuestionProps {
   send(answer: Answer): Promise<unknown>;
 }
 
-/** Shows what the user is being asked. That includes an approval at which a restart has cut the session off. */
+/** Shows what the user is being asked. That includes an approval that waits in the log, on purpose or after a restart. */
 export function Questions({ session, items }: { session: LiveSession; items: ChatItem[] }) {
   const { id, apiPath, presence } = session;
+  if (presence?.status === 'waiting' && presence.holder !== 'this') {
+    return openApprovals(id, items).map((question) => {
+      const send = (answer: Answer) => post(`/approvals/${question.id}`, answer);
+      return <QuestionCard key={question.id} question={question} shownSession={id} send={send} />;
+    });
+  }
+
   const isCutOff = presence?.status === 'interrupted' && !presence.foreign && !presence.parent;
-  const left = isCutOff ? approvalLeftOpen(id, items) : undefined;
+  const [left] = isCutOff ? openApprovals(id, items) : [];
   if (left) {
     const asked = { call: left.call?.id, text: left.text };
     const send = (answer: Answer) => post(`${apiPath}/resume-and-answer`, { ...asked, ...answer });
@@ -48,11 +55,14 @@ export function Questions({ session, items }: { session: LiveSession; items: Cha
   });
 }
 
-function approvalLeftOpen(session: string, items: ChatItem[]): PendingQuestion | undefined {
-  const item = items.find((one): one is CallItem => one.kind === 'call' && one.approval !== undefined);
-  if (!item?.approval) return undefined;
-  const { title, justification } = item.approval.data;
-  return { id: item.key, kind: 'approval', session, text: title, call: item.call, justification };
+/** The approvals that have no answer in the log. */
+function openApprovals(session: string, items: ChatItem[]): PendingQuestion[] {
+  return items.flatMap((item) => {
+    if (item.kind !== 'call' || !item.approval) return [];
+    const { title, justification } = item.approval.data;
+    const id = `${session}:${item.approval.seq}`;
+    return [{ id, kind: 'approval', session, text: title, call: item.call, justification }];
+  });
 }
 
 /** Only an open session can read the file. It then asks again, with the true diff. */

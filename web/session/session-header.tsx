@@ -38,7 +38,7 @@ export function SessionHeader({ title, presence, overview }: HeaderProps) {
 
 /** Between turns a session is still at work while a child of it runs. */
 function describeStatus({ status, canStop, asks }: Presence): { dot: string; words: string } {
-  if (asks.length > 0) return { dot: 'waiting', words: 'waiting for you' };
+  if (asks.length > 0 || status === 'waiting') return { dot: 'waiting', words: 'waiting for you' };
   if (canStop && status !== 'running') return { dot: 'running', words: 'working' };
   return { dot: status, words: status };
 }

@@ -50,7 +50,7 @@ export function SessionList({ search, onNavigate }: { search?: string; onNavigat
           search={search}
           project={view === BY_PROJECT ? undefined : projects.nameOf(projects.of(session))}
           isCurrent={session.id === currentId}
-          isWaiting={waitingIds.includes(session.id)}
+          isWaiting={session.status === 'waiting' || waitingIds.includes(session.id)}
           onNavigate={onNavigate}
         />
       )),

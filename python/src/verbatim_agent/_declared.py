@@ -47,6 +47,7 @@ class TurnSettings(CompositionSettings, total=False):
     keep_responses: bool | None
     record_files: bool | None
     native_output: bool | None
+    wait_for_approval: bool | None
     max_depth: int | Literal["none"] | None
     max_agents: int | Literal["none"] | None
     max_running: int | Literal["none"] | None
@@ -67,5 +68,6 @@ SWITCHES = {
     "keep_responses",
     "record_files",
     "native_output",
+    "wait_for_approval",
     "other_setups",
 }

@@ -6,14 +6,14 @@ import { MAX_INPUT_BYTES } from './input.js';
 import type { LogWriter } from './log-writer.js';
 
 /** A message of a conversation that took place before the session began. */
-export interface Message {
+export interface PastMessage {
   role: 'user' | 'assistant';
   content: string | readonly { type: 'text'; text: string }[];
 }
 
 /** A message that has been checked. */
 export interface BroughtMessage {
-  role: Message['role'];
+  role: PastMessage['role'];
   text: string;
 }
 
@@ -61,7 +61,7 @@ function logInput(log: LogWriter, source: Source, text: string): void {
   log.append({ type: 'inbox/claimed', source: 'core', data: { item: seq } });
 }
 
-function joinParts(content: Message['content']): string {
+function joinParts(content: PastMessage['content']): string {
   return typeof content === 'string' ? content : content.map(({ text }) => text).join('\n\n');
 }
 

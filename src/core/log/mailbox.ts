@@ -1,6 +1,7 @@
 import { textParts } from '../../events/content.js';
 import { wellFormedJson } from '../../events/json.js';
 import type { Data } from '../../events/vocabulary.js';
+import { waitingQuestions } from '../../projections/session/waiting.js';
 import type { Store } from '../../seams/store.js';
 import type { LogServices, LogWriter } from './log-writer.js';
 
@@ -12,6 +13,12 @@ export const CANCEL_ID_PREFIX = 'cancel/';
 
 /** The id of a message that renames a session begins with this. */
 export const RENAME_ID_PREFIX = 'rename/';
+
+/** The id of a message that answers an approval begins with this. */
+export const ANSWER_ID_PREFIX = 'answer/';
+
+/** Such messages are obeyed, and never enter the inbox. */
+const ORDER_PREFIXES = [CANCEL_ID_PREFIX, RENAME_ID_PREFIX, ANSWER_ID_PREFIX];
 
 /** Leaves input in a session's mailbox. That needs no lease, so another process may own the session. */
 export function postMail(
@@ -40,7 +47,7 @@ export async function collectMail(
   const toDiscard: string[] = [];
   for (const { id, body } of waiting) {
     if (id.startsWith(CANCEL_ID_PREFIX) && !obeyCancel(log, id)) break;
-    if (id.startsWith(RENAME_ID_PREFIX)) rename(log, body);
+    obeyAtOnce(log, id, body);
 
     if (isNewInput(log, id)) deliver(log, id, body);
     else toDiscard.push(id);
@@ -54,9 +61,13 @@ export async function collectMail(
   return waiting.length > toDiscard.length;
 }
 
-/** A cancel and a rename are obeyed, and never enter the inbox. */
+function obeyAtOnce(log: LogWriter, id: string, body: string): void {
+  if (id.startsWith(RENAME_ID_PREFIX)) rename(log, body);
+  if (id.startsWith(ANSWER_ID_PREFIX)) answer(log, body);
+}
+
 function isNewInput({ state }: LogWriter, id: string): boolean {
-  return !id.startsWith(CANCEL_ID_PREFIX) && !id.startsWith(RENAME_ID_PREFIX) && !state.inbox.delivered.has(id);
+  return !ORDER_PREFIXES.some((prefix) => id.startsWith(prefix)) && !state.inbox.delivered.has(id);
 }
 
 /** Obeys only the renames in the mailbox, for a writer that runs no agent. */
@@ -77,6 +88,13 @@ export async function collectRenames(store: Store, log: LogWriter): Promise<void
 function rename(log: LogWriter, body: string): void {
   const data: Data<'session/renamed'> = JSON.parse(body);
   if (data.title !== log.state.summary.title) log.append({ type: 'session/renamed', source: 'user', data });
+}
+
+/** Only the first answer to a question counts. Whoever has sent another learns that from the log. */
+function answer(log: LogWriter, body: string): void {
+  const data: Data<'approval/answered'> = JSON.parse(body);
+  const isWaiting = waitingQuestions(log.state).some(({ seq }) => seq === data.request);
+  if (isWaiting) log.append({ type: 'approval/answered', source: 'user', data });
 }
 
 function deliver(log: LogWriter, id: string, body: string): void {

@@ -10,12 +10,23 @@ import { type ValidCall, validate } from './validate.js';
 
 type AdmissionContext = Pick<
   StepContext,
-  'log' | 'setup' | 'secrets' | 'world' | 'user' | 'signal' | 'ended' | 'recorder' | 'saveRule' | 'worldForTools'
+  | 'log'
+  | 'setup'
+  | 'secrets'
+  | 'world'
+  | 'user'
+  | 'signal'
+  | 'ended'
+  | 'recorder'
+  | 'saveRule'
+  | 'callTracker'
+  | 'worldForTools'
 >;
 
 /** Runs the first half of the pipeline: validate, permit, approve. */
 export async function admit(context: AdmissionContext, call: Call): Promise<ValidCall | Refusal> {
-  const verdict = await decide(context, call);
+  const work = () => decide(context, call);
+  const verdict = await (context.callTracker?.whileAdmitting(work) ?? work());
   withdrawQuestion(context, call.id);
   return verdict;
 }
@@ -30,10 +41,10 @@ async function decide(context: AdmissionContext, call: Call): Promise<ValidCall 
   const valid = hooked.call === call ? asGiven : await validate(context, hooked.call);
   if ('refusal' in valid) return valid;
 
-  const { log, setup, world, user, signal, ended, saveRule } = context;
+  const { log, setup, world, user, signal, ended, saveRule, callTracker } = context;
   const preview = async () => valid.tool.item.preview?.(valid.input, context.worldForTools?.(world) ?? world);
   const reason = await permitCall(
-    { log, world, user, signal, ended, saveRule, rights: setup.rights, hostRules: setup.hostRules },
+    { log, world, user, signal, ended, saveRule, callTracker, rights: setup.rights, hostRules: setup.hostRules },
     { ...valid, tool: valid.tool.item, hookQuestions: hooked.questions, preview },
   );
   return reason === undefined ? valid : { refusal: `This call was refused: ${reason}`, source: 'core' };

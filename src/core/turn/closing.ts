@@ -1,7 +1,7 @@
 import { textParts } from '../../events/content.js';
 import type { Data, Draft } from '../../events/vocabulary.js';
-import { awaitsUser } from '../../projections/session/approvals.js';
 import type { State } from '../../projections/session/state.js';
+import { awaitsUser } from '../../projections/session/waiting.js';
 
 const INTERRUPTED = 'This call was interrupted while it ran, so its effects are unknown. Check before you repeat it.';
 const NOT_RUN = 'This call was not run, because the turn ended first.';

@@ -3,6 +3,7 @@ import { toProblem, VerbatimError } from '../../events/errors.js';
 import { NO_USAGE, type Usage } from '../../events/usage.js';
 import type { LoggedExpansion } from '../../events/vocabulary/inbox.js';
 import { claimableItems, pendingItems } from '../../projections/session/inbox.js';
+import { type Approval, wantsToWait } from '../../projections/session/waiting.js';
 import type { Compacted, Ending, Pipeline, Step, Turn } from '../../seams/loop.js';
 import { recorded } from '../files/session-recorder.js';
 import { NestedCalls, type OpenPipeline } from '../pipeline/nested-calls.js';
@@ -24,12 +25,15 @@ import { askTurnHooks } from './turn-hooks.js';
 /** How a turn has ended, for the one who asked for it. */
 export interface TurnResult {
   session: string;
-  status: 'completed' | 'failed' | 'cancelled' | 'limit';
+  /** Only a session with `waitForApproval` can be `waiting`. Its turn is then still open. */
+  status: 'completed' | 'failed' | 'cancelled' | 'limit' | 'waiting';
   /** The text of the turn's last reply. */
   text: string;
   usage: Usage;
   /** The parsed answer, if the session has an output schema and the turn has completed. */
   output?: unknown;
+  /** What the turn waits for, if it is `waiting`. */
+  approvals?: Approval[];
   /** Present if the output limit cut the last reply short. */
   truncated?: true;
   error?: { code: string; message: string };
@@ -86,6 +90,11 @@ export class OpenTurn {
   /** Whether the next step is taken for an inbox item. Without that item, the model would be asked nothing. */
   dependsOn(item: number): boolean {
     return this.answers.includes(item) || this.#steering.includes(item);
+  }
+
+  /** Whether the turn's approvals are meant to outlive its process. */
+  get waitsOnPurpose(): boolean {
+    return wantsToWait(this.#host.log.state);
   }
 
   /** The turn as a loop gets it. */

@@ -29,6 +29,12 @@ export interface TreeAccess {
   agentsFor(step: StepContext, source: `plugin:${string}`, takes: number[]): Agents;
 }
 
+/** Follows the calls that have not started, to tell when all of them wait for an answer from outside. */
+export interface CallTracker {
+  whileAdmitting<T>(admit: () => Promise<T>): Promise<T>;
+  whileWaiting(wait: () => Promise<unknown>): Promise<void>;
+}
+
 /** What an open session gives its turns. */
 export interface SessionParts {
   log: LogWriter;
@@ -43,6 +49,8 @@ export interface SessionParts {
   /** Records what changes in the workspace. A replay has none, and neither has a session that has turned it off. */
   readonly recorder?: SessionRecorder;
   user?: User;
+  /** A replay has none, because it asks nobody. */
+  callTracker?: CallTracker;
   /** Adds an allow rule to the user's config. */
   saveRule?(rule: string): Promise<void>;
   /** Hears what running commands write. It is missing if nobody listens. */

@@ -2,6 +2,7 @@ import type { CommandDefinition } from './command.js';
 import { bisectCommand } from './commands/experimenting/bisect.js';
 import { experimentsCommand } from './commands/experimenting/experiments.js';
 import { whatifCommand } from './commands/experimenting/whatif.js';
+import { answerCommand } from './commands/managing/answer.js';
 import { cancelCommand } from './commands/managing/cancel.js';
 import { exportCommand } from './commands/managing/export.js';
 import { forkCommand } from './commands/managing/fork.js';
@@ -10,6 +11,7 @@ import { renameCommand } from './commands/managing/rename.js';
 import { rmCommand } from './commands/managing/rm.js';
 import { tapCommand } from './commands/managing/tap/tap.js';
 import { undoCommand } from './commands/managing/undo.js';
+import { approvalsCommand } from './commands/reading/approvals.js';
 import { blameCommand } from './commands/reading/blame.js';
 import { cacheCommand } from './commands/reading/cache.js';
 import { changesCommand } from './commands/reading/changes.js';
@@ -46,6 +48,8 @@ export const COMMANDS: CommandDefinition[] = [
   webCommand,
   runCommand,
   resumeCommand,
+  approvalsCommand,
+  answerCommand,
   compactCommand,
   enqueueCommand,
   workerCommand,

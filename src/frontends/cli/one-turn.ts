@@ -6,6 +6,7 @@ import { counted } from '../../events/texts.js';
 import type { Event } from '../../events/vocabulary.js';
 import { type SessionMethods, sessionMethods } from '../../runtime/session-methods.js';
 import type { SessionOptions } from '../../session/options.js';
+import { describeApproval } from '../views/approvals.js';
 import { describeCost, describeTokens } from '../views/describe.js';
 import type { JsonFlag } from './arguments.js';
 import { INTERRUPTED, onInterrupt } from './interrupt.js';
@@ -23,10 +24,15 @@ export const fromProgramOption = () => new Option('--from-program').hideHelp();
 
 type TakeTurn = (runtime: SessionMethods, options: SessionOptions & Prompting) => Promise<TurnResult>;
 
-const EXIT_CODES = { completed: 0, failed: 1, limit: 1, cancelled: INTERRUPTED };
+/** The exit code of a command that leaves a session waiting for an approval. */
+export const WAITING = 3;
+
+const EXIT_CODES = { completed: 0, failed: 1, limit: 1, waiting: WAITING, cancelled: INTERRUPTED };
 
 /** A session that is resumed as it is would reach these limits again at once. */
 const LASTING_LIMITS = ['context_overflow', 'max_cost'];
+
+const HOW_TO_ANSWER = 'Answer with: verbatim answer <approval> once|session|refuse';
 
 /** What `run`, `resume` and `compact` share: takes a turn with progress and questions, and prints its result. */
 export async function runOneTurn(flags: OneTurnFlags, takeTurn: TakeTurn): Promise<number> {
@@ -44,7 +50,7 @@ export async function runOneTurn(flags: OneTurnFlags, takeTurn: TakeTurn): Promi
       showEvent(event);
     },
     signal,
-    onApproval: dialogue?.onApproval,
+    onApproval: flags.waitForApproval ? undefined : dialogue?.onApproval,
     askAbout: dialogue?.askAbout,
     onQuestion: dialogue?.onQuestion,
   };
@@ -89,7 +95,9 @@ async function confirmUnconfined(dialogue: Dialogue, cause: VerbatimError, signa
   if (!isYes(answer)) throw new VerbatimError(cause.code, 'Nothing was run.');
 }
 
-function closingLine({ session, status, error, usage, truncated }: TurnResult): string {
+function closingLine({ session, status, error, usage, truncated, approvals }: TurnResult): string {
+  if (approvals) return [...approvals.map(describeApproval), HOW_TO_ANSWER].join('\n');
+
   const howToResume = `Go on with: verbatim run --resume ${session}`;
   if (status === 'cancelled') return `Cancelled. ${howToResume}`;
   if (error) {

@@ -1,5 +1,5 @@
+import { openQueue, type Queue } from '../../providers/store/postgres/queue.js';
 import { type RuntimeInternals, startRuntime } from '../../runtime/runtime.js';
-import { openQueue, type Queue } from '../../workers/queue.js';
 
 /** Starts a runtime and opens the queue in its store, for the length of the work. */
 export async function withQueue(

@@ -20,6 +20,7 @@ import { messageOf, systemCode, VerbatimError } from '../../events/errors.js';
 import type { Event } from '../../events/vocabulary.js';
 import { KeyedMutex } from '../../platform/keyed-mutex.js';
 import { sessionStatus } from '../../projections/session/summary.js';
+import type { LateAnswer } from '../../runtime/answer.js';
 import type { Runtime } from '../../runtime/interface.js';
 import type { RuntimeOptions } from '../../runtime/options.js';
 import { type RuntimeInternals, startRuntime } from '../../runtime/runtime.js';
@@ -184,6 +185,16 @@ export class OpenSessions {
   async withdrawMessage(id: string, seq: number): Promise<{ text: string }> {
     const session = await this.acquire(id);
     return session.withdraw(seq);
+  }
+
+  /** Answers an approval that waits in the store. If no worker or other process will go on, the session opens here. */
+  async answerWaiting(approval: string, answer: LateAnswer): Promise<void> {
+    const { session, needsResume } = await this.runtime.answer(approval, answer);
+    this.#changes.next();
+    // A session that needs another program's tools is left for that program.
+    if (needsResume)
+      await this.acquire(session).catch((error) => this.#faults.set(session, this.mask(messageOf(error))));
+    this.#changes.next();
   }
 
   /** Starts a command of the user's own. Its output and its end come with the feed. */
@@ -417,6 +428,7 @@ export class OpenSessions {
 
     const session = this.#open.get(id)?.session;
     if (session) return { ...presence, holder: 'this', canStop: session.isBusy, published: session.publishedPorts };
-    return { ...presence, holder: isOpen ? 'other' : 'none', canStop: status === 'running' && !foreign };
+    const canStop = status === 'waiting' || (status === 'running' && !foreign);
+    return { ...presence, holder: isOpen ? 'other' : 'none', canStop };
   }
 }

@@ -2,7 +2,6 @@ import { existsSync } from 'node:fs';
 import { Hono } from 'hono';
 import * as z from 'zod';
 import type { OpenSessions } from '../open-sessions/open-sessions.js';
-import type { PendingQuestions } from '../open-sessions/questions.js';
 import type { ConfigChoice } from '../preferences/preferences.js';
 import { experimentRoutes } from './experiment-routes.js';
 import { completeFolder, expandHome } from './folders.js';
@@ -28,7 +27,7 @@ export function apiRoutes(sessions: OpenSessions): Hono {
   routes.route('/suggestions', suggestionRoutes(sessions));
   routes.route('/sessions/:session', sessionRoutes(sessions));
   routes.route('/', experimentRoutes(sessions));
-  addQuestionRoutes(routes, sessions.questions);
+  addQuestionRoutes(routes, sessions);
   addSettingsRoutes(routes, sessions);
   routes.route('/usage', usageRoutes(sessions.runtime));
   routes.route('/mcp', mcpRoutes(sessions));
@@ -47,12 +46,20 @@ async function configOf(sessions: OpenSessions, reference: string): Promise<Conf
   return { cwd, ssh, preset, profile, patch };
 }
 
-function addQuestionRoutes(routes: Hono, questions: PendingQuestions): void {
+function addQuestionRoutes(routes: Hono, sessions: OpenSessions): void {
+  const { questions } = sessions;
   routes.get('/asks', (context) => context.json(questions.waitingSessions));
 
   routes.post('/asks/:id', async (context) => {
     const { answer, reason } = await parseBody(context, { answer: z.string(), reason: optionalText });
     questions.answer(context.req.param('id'), answer, reason);
+    return context.json({ ok: true });
+  });
+
+  routes.post('/approvals/:id', async (context) => {
+    const shape = { answer: z.enum(['once', 'session', 'refuse']), reason: optionalText };
+    const { answer, reason } = await parseBody(context, shape);
+    await sessions.answerWaiting(context.req.param('id'), answer === 'refuse' && reason ? { answer, reason } : answer);
     return context.json({ ok: true });
   });
 }

@@ -98,6 +98,7 @@ function httpStatus(errorCode: string): 400 | 404 | 409 | 500 {
     case 'not_found':
       return 404;
     case 'session_in_use':
+    case 'already_answered':
       return 409;
     case 'internal':
     case 'store_unavailable':

@@ -43,7 +43,7 @@ export interface Presence {
   asks: PendingQuestion[];
   /** The ports of the sandbox that answer on this machine, if this process has the session open. */
   published?: number[];
-  /** Why this process has had to close the session. */
+  /** Why this process has had to close the session, or could not open it after an answer. */
   fault?: string;
 }
 
@@ -132,7 +132,7 @@ const STARTS_OR_ENDS_REQUEST = /^(request\/(sent|failed)|assistant\/message|turn
 
 /** Says what a session is doing. An idle session has no activity. */
 export function currentActivity({ events, presence, draft }: LiveState): Activity | undefined {
-  if (presence?.asks.length) return { label: 'Waiting for you' };
+  if (presence?.asks.length || presence?.status === 'waiting') return { label: 'Waiting for you' };
   if (presence?.status !== 'running') return presence?.canStop ? activityBetweenTurns(events) : undefined;
 
   const last = events.findLast(({ type }) => STARTS_OR_ENDS_REQUEST.test(type));

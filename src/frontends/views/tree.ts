@@ -10,6 +10,7 @@ import { oneLine } from './text.js';
 const STATUS_STYLES = {
   completed: 'green',
   running: 'cyan',
+  waiting: 'yellow',
   idle: 'dim',
   failed: 'red',
   cancelled: 'yellow',

@@ -2,6 +2,12 @@ import { parseObject } from '../../events/json.js';
 import type { Data, Event, EventOf } from '../../events/vocabulary.js';
 import type { TurnState } from './turn.js';
 
+/** A question about a call, with the user's answer. */
+export interface AnsweredQuestion {
+  question: Data<'approval/requested'>;
+  answer: Data<'approval/answered'>;
+}
+
 /** What the user has been asked, and has allowed. */
 export interface Approvals {
   /** The questions that have no answer yet, by `seq`. */
@@ -10,6 +16,8 @@ export interface Approvals {
   granted: Set<string>;
   /** The open calls that the user has been asked about, and whether each may start. */
   calls: Map<string, boolean>;
+  /** The user's answers about calls that have neither started nor been refused yet, by call. */
+  unused: Map<string, AnsweredQuestion>;
   /** The commands that the sandbox has stopped in this turn, and that have not been retried with wider rights. */
   denied: Set<unknown>;
 }
@@ -19,6 +27,7 @@ export const emptyApprovals = (): Approvals => ({
   pending: new Map(),
   granted: new Set(),
   calls: new Map(),
+  unused: new Map(),
   denied: new Set(),
 });
 
@@ -33,26 +42,41 @@ export function evolveApprovals(approvals: Approvals, event: Event, turn: TurnSt
       Object.assign(approvals, emptyApprovals(), { granted: approvals.granted });
       break;
     case 'approval/requested':
-      approvals.pending.set(event.seq, event);
-      if (event.data.call) approvals.calls.set(event.data.call, false);
+      recordQuestion(approvals, event);
       break;
     case 'approval/answered':
       recordAnswer(approvals, event.data);
       break;
+    case 'tool/started':
+      approvals.unused.delete(event.data.call);
+      break;
     case 'tool/result':
       trackDenials(approvals, event.data, turn);
       approvals.calls.delete(event.data.call);
+      approvals.unused.delete(event.data.call);
       break;
   }
 }
 
-function recordAnswer({ pending, calls, granted }: Approvals, { request, decision }: Data<'approval/answered'>): void {
+function recordQuestion({ pending, calls, unused }: Approvals, event: EventOf<'approval/requested'>): void {
+  pending.set(event.seq, event);
+  const { call } = event.data;
+  if (!call) return;
+  calls.set(call, false);
+  unused.delete(call);
+}
+
+function recordAnswer({ pending, calls, granted, unused }: Approvals, answer: Data<'approval/answered'>): void {
+  const { request, decision } = answer;
   const question = pending.get(request)?.data;
   if (!question) return;
 
   pending.delete(request);
-  if (question.call) calls.set(question.call, isApproved(decision) || decision === 'withdrawn');
   if (decision === 'session') granted.add(question.rule);
+  if (!question.call) return;
+
+  calls.set(question.call, isApproved(decision) || decision === 'withdrawn');
+  if (isApproved(decision) || decision === 'refused') unused.set(question.call, { question, answer });
 }
 
 /** Notes a command that the sandbox stopped, and forgets the command once it has had its retry with wider rights. */
@@ -73,13 +97,3 @@ function trackDenials({ calls, denied }: Approvals, result: Data<'tool/result'>,
 
 /** Whether a decision is the user's consent. */
 const isApproved = (decision: string): boolean => decision === 'once' || decision === 'session';
-
-/**
- * Whether a call of the model's is still waiting for the user. While a call made by code is open the answer is no,
- * because such a call cannot outlive the code that made it.
- */
-export function awaitsUser({ approvals, turn }: { approvals: Approvals; turn: TurnState | undefined }): boolean {
-  const hasQuestionAboutCall = [...approvals.pending.values()].some(({ data }) => data.call);
-  const hasCallMadeByCode = [...(turn?.calls.values() ?? [])].some(({ made }) => made);
-  return hasQuestionAboutCall && !hasCallMadeByCode;
-}

@@ -11,8 +11,9 @@ import { emptyInbox, evolveInbox, type Inbox, wantsTurn } from './inbox.js';
 import { emptyRequests, evolveRequests, type Requests } from './requests.js';
 import { evolveSeenFiles, type SeenFiles } from './seen-files.js';
 import { evolveShellCommands, type ShellCommands } from './shell-commands.js';
-import { EMPTY_SUMMARY, evolveSummary, type Summary } from './summary.js';
+import { EMPTY_SUMMARY, evolveSummary, type Summary, withWaiting } from './summary.js';
 import { evolveTurn, type TurnState } from './turn.js';
+import { waitingQuestions } from './waiting.js';
 
 /** Everything a session needs to go on, and to rebuild its next request. */
 export interface State {
@@ -75,6 +76,7 @@ export function evolve(state: State, event: Event): void {
   // The summary reads the turn and the inbox as they are after the event.
   const isBusy = () => state.turn !== undefined || wantsTurn(state.inbox);
   state.summary = evolveSummary(state.summary, event, isBusy);
+  state.summary = withWaiting(state.summary, state.approvals.pending.size > 0 && waitingQuestions(state).length > 0);
 
   state.session = event.session;
   state.seq = event.seq;

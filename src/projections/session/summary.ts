@@ -24,6 +24,8 @@ export interface Summary extends Pick<Data<'session/created'>, 'parent' | 'depth
   root: string;
   /** Whether a turn is open, or input waits to start one. */
   isBusy: boolean;
+  /** Set while an approval waits for an answer that any process may give. */
+  isWaiting?: true;
   /** How the last turn ended. */
   ending?: Data<'turn/ended'>['status'];
   limits: Limits;
@@ -130,16 +132,24 @@ function withBusy(summary: Summary, isBusy: boolean): Summary {
   return isBusy === summary.isBusy ? summary : { ...summary, isBusy };
 }
 
+/** Like `evolveSummary`, this gives the same object back if nothing changed. */
+export function withWaiting(summary: Summary, isWaiting: boolean): Summary {
+  if (isWaiting === Boolean(summary.isWaiting)) return summary;
+  const { isWaiting: _before, ...others } = summary;
+  return isWaiting ? { ...others, isWaiting } : others;
+}
+
 function addSpent(summary: Summary, { agents = 0, usd = 0 }: Partial<Spent>): Summary {
   const spent = { agents: summary.spent.agents + agents, usd: roundUsd(summary.spent.usd + usd) };
   return { ...summary, spent };
 }
 
 /** What a session is doing, or how its last turn ended. */
-export type Status = NonNullable<Summary['ending']> | 'running' | 'idle';
+export type Status = NonNullable<Summary['ending']> | 'running' | 'waiting' | 'idle';
 
 /** A session's status. One that has work to do, and that no process has open, was cut off by a kill. */
-export function sessionStatus({ isBusy, ending }: Summary, isOpen: boolean): Status {
+export function sessionStatus({ isBusy, isWaiting, ending }: Summary, isOpen: boolean): Status {
+  if (isWaiting) return 'waiting';
   if (!isBusy) return ending ?? 'idle';
   return isOpen ? 'running' : 'interrupted';
 }

@@ -5,13 +5,14 @@ import { deliverDueWakeups } from '../../core/log/wakeups.js';
 import type { IsolatedCopy } from '../../delegation/isolation/isolated-copy.js';
 import { Tree } from '../../delegation/tree.js';
 import { TreeMember } from '../../delegation/tree-member.js';
-import { awaitsUser } from '../../projections/session/approvals.js';
+import { awaitsUser } from '../../projections/session/waiting.js';
 import { createAgentHost, type TurnParts } from '../agent-host.js';
 import { openHosts } from '../hosts.js';
 import { mergeTargetOf, settleCopy } from '../isolation.js';
 import { collectSessionMail } from '../mail.js';
 import { openRecorder } from '../recording.js';
 import { SessionSettings } from '../session-settings.js';
+import { Standstill } from '../standstill.js';
 import { TurnQueue } from '../turn-queue.js';
 import { startUpkeep } from '../upkeep.js';
 import { openUserShell } from '../user-shell.js';
@@ -41,13 +42,12 @@ export function connectParts(opening: Opening, controls: SessionControls, opened
   cleanup.add('callers', () => turns.withdrawAll());
   const collectMail = () => collectSessionMail(services, { log, turns, controls });
 
-  const mergeTarget = () => mergeTargetOf(opening, parts);
   const asParent = (): Parent => ({
     member,
     composition,
     hosts: hosts.tree,
     recorder: recorder.workspace,
-    mergeTarget,
+    mergeTarget: () => mergeTargetOf(opening, parts),
   });
   const member: TreeMember = new TreeMember({
     tree: new Tree(services, log),
@@ -79,6 +79,7 @@ export function connectParts(opening: Opening, controls: SessionControls, opened
     hosts,
     activeRecorder,
     turns,
+    standstill: new Standstill({ log, turns, children: member.children }),
     member,
     controls,
     shell: openUserShell(opening, log),

@@ -4,6 +4,7 @@ import { isatty, ReadStream } from 'node:tty';
 import { Mutex } from 'async-mutex';
 import type { User } from '../../../seams/user.js';
 import { answerChoices, describeSaving, typedAnswer, typedRefusal } from '../../views/answers.js';
+import { asQuotation } from '../../views/approvals.js';
 import { escapeControls, oneLine } from '../../views/text.js';
 
 /** How long input is thrown away before a question. What was typed earlier is no answer to it. */
@@ -57,11 +58,6 @@ export class Dialogue implements User {
       }
     });
   }
-}
-
-/** Shows all of a model's text, indented, so that no line of it can pass for Verbatim's own question. */
-function asQuotation(text: string): string {
-  return text.replace(/^/gm, '  │ ');
 }
 
 async function askOnTerminal(question: string, signal: AbortSignal): Promise<string> {

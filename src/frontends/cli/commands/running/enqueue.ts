@@ -2,16 +2,18 @@ import { Option } from 'commander';
 import type { TurnResult } from '../../../../core/turn/open-turn.js';
 import { VerbatimError } from '../../../../events/errors.js';
 import { counted } from '../../../../events/texts.js';
+import type { Queue } from '../../../../providers/store/postgres/queue.js';
 import type { RuntimeInternals } from '../../../../runtime/runtime.js';
-import type { Queue } from '../../../../workers/queue.js';
 import { awaitResults } from '../../../../workers/results.js';
 import { prepareTaskFile } from '../../../../workers/task-file.js';
 import { type PreparedTask, prepareTask, type Task, type Ticket } from '../../../../workers/tasks.js';
+import { describeApproval } from '../../../views/approvals.js';
 import { describeCost } from '../../../views/describe.js';
 import { ATTACH_FLAG, collect, JSON_FLAG, type JsonFlag, SESSION } from '../../arguments.js';
 import type { CommandDefinition } from '../../command.js';
 import { addInputFileFlags } from '../../input-files.js';
 import { INTERRUPTED, onInterrupt } from '../../interrupt.js';
+import { WAITING } from '../../one-turn.js';
 import { drawBar, eraseBar } from '../../output/progress-bar.js';
 import { print, printJson, report } from '../../output/terminal.js';
 import { PROMPT_ARGUMENT, STDIN_ARGUMENT, withPrompt } from '../../prompt.js';
@@ -110,15 +112,20 @@ async function waitForAll(
   });
 
   const completed = results.filter((result) => result?.status === 'completed').length;
+  const waiting = results.filter((result) => result?.status === 'waiting').length;
+  const aboutWaiting = waiting > 0 ? ` ${waiting} stopped for "verbatim answer".` : '';
   if (json) printJson({ sessions: sessionIds(tickets), results });
-  else report(`${completed} of ${counted(total, 'task')} completed.`);
+  else report(`${completed} of ${counted(total, 'task')} completed.${aboutWaiting}`);
 
   if (signal.aborted) return INTERRUPTED;
-  return completed === total ? 0 : 1;
+  if (completed + waiting < total) return 1;
+  return waiting > 0 ? WAITING : 0;
 }
 
-function printResult({ session, status, text, error, usage }: TurnResult): void {
-  const indented = (error?.message ?? text).trimEnd().replace(/^/gm, '  ');
+function printResult({ session, status, text, error, usage, approvals }: TurnResult): void {
+  const indented = (approvals?.map(describeApproval).join('\n') ?? error?.message ?? text)
+    .trimEnd()
+    .replace(/^/gm, '  ');
   eraseBar();
   print(`${session} ${status}, ${describeCost(usage.usd)}\n${indented}`);
 }

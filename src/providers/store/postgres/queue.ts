@@ -1,10 +1,10 @@
 import { CompiledQuery } from 'kysely';
 import type Boss from 'pg-boss';
-import { VerbatimError } from '../events/errors.js';
-import { openDatabase } from '../providers/store/postgres/dialect.js';
-import { POSTGRES_ENGINE } from '../providers/store/postgres/engine.js';
-import { retryTransient } from '../providers/store/postgres/retry.js';
-import type { Database } from '../providers/store/schema.js';
+import { VerbatimError } from '../../../events/errors.js';
+import type { Database } from '../schema.js';
+import { openDatabase } from './dialect.js';
+import { POSTGRES_ENGINE } from './engine.js';
+import { retryTransient } from './retry.js';
 
 const SCHEMA = 'verbatim_queue';
 const QUEUE_NAME = 'sessions';
