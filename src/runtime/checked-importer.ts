@@ -12,7 +12,7 @@ const sessions = z.array(
 
 /** The fields without which an item cannot be logged. A wrong time or count is taken as unknown. */
 const item = z.discriminatedUnion('type', [
-  z.object({ type: z.literal(['prompt', 'context', 'summary']), text: z.string() }),
+  z.object({ type: z.literal(['prompt', 'context', 'summary']), text: z.string(), title: z.string().optional() }),
   z.object({ type: z.literal('reply'), blocks: z.array(z.object({ type: z.enum(['text', 'reasoning', 'call']) })) }),
   z.object({ type: z.literal('result'), callId: z.string(), text: z.string() }),
   z.object({ type: z.literal('failure'), message: z.string() }),

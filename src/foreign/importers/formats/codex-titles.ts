@@ -4,7 +4,7 @@ import type { ForeignItem } from '../../../seams/importer.js';
 /** In an editor, Codex puts the open files and the selection first, and the user's own words after this line. */
 const REQUEST_HEADING = '## My request for Codex:';
 /** An element at the start of a prompt, such as an image's frame or a command that the user has run. */
-const LEADING_ELEMENT = /^\s*<([\w-]+)[^>]*>[\s\S]*?<\/\1>/;
+const LEADING_ELEMENT = /^\s*<([\w-]+)(?:\s[^>]*)?>[\s\S]*?<\/\1>/;
 
 /** Finds the first prompt of a log that has words of the user's, or for a subagent its own task. */
 export class CodexTitles {
