@@ -61,6 +61,16 @@ test('through PgBouncer, a worker runs the task that the first release enqueued'
   expect(it.model.received).toHaveLength(1);
 });
 
+test("a new task is not put where the first release's workers look", async (test) => {
+  const it = await withStore(test, FIRST_RELEASE);
+  const [session] = (await it.cli(['enqueue', ...it.flags, '--json', 'Go.'])).json().sessions;
+  const queues = await query(
+    it.url,
+    `select distinct name from verbatim_queue.job where data ->> 'session' = '${session}'`,
+  );
+  expect(queues).toEqual([{ name: expect.not.stringMatching(/^sessions$/) }]);
+});
+
 // Each statement blocks the command when part of its work is done.
 test.for([
   ['its indexes', 'sessions', 'lock table verbatim.sessions in row exclusive mode'],

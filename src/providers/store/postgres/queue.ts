@@ -7,7 +7,9 @@ import { POSTGRES_ENGINE } from './engine.js';
 import { retryTransient } from './retry.js';
 
 const SCHEMA = 'verbatim_queue';
-const QUEUE_NAME = 'sessions';
+/** A worker of the first release would fail or drop the sessions of later ones, so their jobs go where it does not look. */
+const QUEUE_NAME = 'sessions-2';
+const FIRST_RELEASE_QUEUE_NAME = 'sessions';
 /** How often a running session is looked at, in case its worker has died. */
 const CHECK_SECONDS = 10;
 /** Jobs for sessions that have begun are taken before those for sessions that have not. */
@@ -65,9 +67,17 @@ export async function openQueue(url: string | undefined, { isWorker = false } = 
     return retryTransient(() => boss.send(QUEUE_NAME, { session }, { singletonKey, ...options }));
   }
 
+  async function takeFrom(queueName: string, limit: number): Promise<Job[]> {
+    const jobs = await fetchJobs(boss, queueName, limit);
+    return jobs.map(({ id, data }) => ({
+      session: data.session,
+      done: () => retryTransient(() => boss.deleteJob(queueName, id)),
+    }));
+  }
+
   try {
     await boss.start();
-    await createQueue(db);
+    await retryTransient(() => createQueue(db));
   } catch (error) {
     await close();
     throw error;
@@ -77,11 +87,8 @@ export async function openQueue(url: string | undefined, { isWorker = false } = 
     scheduleWakeup: (session, time) => send(session, time, { startAfter: time, priority: BEGUN_PRIORITY }),
     scheduleCheck: (session) => send(session, 'check', { startAfter: CHECK_SECONDS, priority: BEGUN_PRIORITY }),
     async take(limit) {
-      const jobs = await fetchJobs(boss, limit);
-      return jobs.map(({ id, data }) => ({
-        session: data.session,
-        done: () => retryTransient(() => boss.deleteJob(QUEUE_NAME, id)),
-      }));
+      const older = await takeFrom(FIRST_RELEASE_QUEUE_NAME, limit);
+      return older.length > 0 ? older : takeFrom(QUEUE_NAME, limit);
     },
     close,
   };
@@ -111,7 +118,7 @@ async function createQueue(db: Database): Promise<void> {
 }
 
 /** pg-boss reports a failed fetch as an empty one, so the query's error is caught on the way and thrown afterwards. */
-async function fetchJobs(boss: Boss, batchSize: number): Promise<Boss.Job<{ session: string }>[]> {
+async function fetchJobs(boss: Boss, queueName: string, batchSize: number): Promise<Boss.Job<{ session: string }>[]> {
   let queryError: unknown;
   async function executeSql(text: string, values: unknown[]) {
     try {
@@ -122,7 +129,7 @@ async function fetchJobs(boss: Boss, batchSize: number): Promise<Boss.Job<{ sess
     }
   }
 
-  const jobs = await boss.fetch<{ session: string }>(QUEUE_NAME, { batchSize, db: { executeSql } });
+  const jobs = await boss.fetch<{ session: string }>(queueName, { batchSize, db: { executeSql } });
   if (queryError) throw queryError;
   return jobs;
 }
