@@ -62,15 +62,15 @@ async function echoDelays(terminal: Terminal): Promise<number[]> {
   return delays;
 }
 
-/** Times the first request from the start of the UI, and the status line that counts it from the model's answer. */
+/** Times the request from the start of the UI, and the status line that counts it from the model's answer. */
 async function timeTurn(session: StoredSession, terminal: Terminal) {
   terminal.type('Again.\r');
   const { at, tokens } = await session.answerNext(LAST_REPLY);
   const shownAt = await terminal.next(`context ${tokens.toLocaleString('en')} tokens`);
-  return { firstRequest: at - terminal.startedAt, afterAnswer: shownAt - at };
+  return { requestedAfter: at - terminal.startedAt, afterAnswer: shownAt - at };
 }
 
-/** The keys are typed right after a turn, when the UI has the most to catch up on. */
+/** The keys are typed between two turns. */
 async function measure(session: StoredSession) {
   const first = resume(session, session.afterTurn());
   const openedAfterTurn = (await first.next(TOTALS)) - first.startedAt;
@@ -78,10 +78,12 @@ async function measure(session: StoredSession) {
 
   const terminal = resume(session, session.atRest());
   const openedAtRest = (await terminal.next(TOTALS)) - terminal.startedAt;
-  const turn = await timeTurn(session, terminal);
+  const { requestedAfter } = await timeTurn(session, terminal);
   const echoes = await echoDelays(terminal);
+  // A long session's first turn starts the moment that it is open, beside start-up work that a short one has behind it.
+  const { afterAnswer } = await timeTurn(session, terminal);
   await terminal.leave();
-  return { openedAtRest, openedAfterTurn, ...turn, echoes };
+  return { openedAtRest, openedAfterTurn, afterAnswer, firstRequest: requestedAfter, echoes };
 }
 
 async function measureFlood(session: StoredSession): Promise<number[]> {

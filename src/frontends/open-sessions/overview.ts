@@ -53,7 +53,8 @@ interface OwnTotals {
   settings: Settings | undefined;
 }
 
-const REST_MS = 1000;
+/** A whole fold slows typing and the next turn, so an unasked one waits until the user has probably gone. */
+const REST_MS = 60_000;
 
 /**
  * Computes the totals of sessions. Those of a long log come from the store's figures, or else from its bills. Whatever
@@ -113,7 +114,7 @@ export class Overviews {
     return own;
   }
 
-  /** In a pause between turns the whole fold catches up, so that a question about the cost or the cache finds it ready. */
+  /** In a long pause the whole fold catches up, so that a question about the cost or the cache finds it ready. */
   #foldOnceAtRest(session: string, isBusy: boolean): void {
     clearTimeout(this.#restTimer);
     if (!isBusy) this.#restTimer = setTimeout(() => this.#folds.catchUp(session), REST_MS).unref();
