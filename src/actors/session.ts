@@ -20,7 +20,7 @@ export interface SessionControls {
   supervisor: Supervisor;
   /** Has the agent look at its inbox. */
   wake(): void;
-  /** Stops the running turn and every child. */
+  /** Stops the running turn, every child, and the user's own commands. */
   cancel(): void;
   close(): void;
   isOpen(): boolean;
@@ -29,6 +29,8 @@ export interface SessionControls {
 /** What the statechart needs of a session that has been opened. */
 export interface RunningSession {
   agentHost: AgentHost;
+  /** Runs the user's own commands. */
+  shell: { stop(): void };
   /** Starts to renew the lease and to watch the mailbox. Gives the function that stops both. */
   startUpkeep(): () => void;
   /** Leaves a turn that waits for the user open in the log, so that the next owner asks again. */
@@ -73,6 +75,7 @@ const session = setup({
   },
   actions: {
     suspendWaitingTurn: ({ context }) => runningSession(context).suspendWaitingTurn(),
+    stopShell: ({ context }) => runningSession(context).shell.stop(),
     keepFailure: assign(({ context }, failure: { error: unknown }) => ({ failure: context.failure ?? failure })),
   },
 }).createMachine({
@@ -107,7 +110,9 @@ const session = setup({
       invoke: { src: 'upkeep', input: ({ context }) => runningSession(context) },
       on: {
         wake: { actions: sendTo('agent', { type: 'wake' }) },
-        cancel: { actions: [sendTo('agent', { type: 'cancel' }), sendTo('supervisor', { type: 'stopAll' })] },
+        cancel: {
+          actions: [sendTo('agent', { type: 'cancel' }), sendTo('supervisor', { type: 'stopAll' }), 'stopShell'],
+        },
         close: 'closing',
       },
     },

@@ -66,18 +66,24 @@ export async function collectFirstMail(services: LogServices, log: LogWriter, ob
   }
 }
 
-/**
- * Obeys a cancel as far as it can now, and says whether it is done. It is not while a turn has yet to end.
- * `stopTurn` tells that turn to end, and gives the inbox items that the turn answers.
- */
-export function obeyCancel(log: LogWriter, cancelId: string, stopTurn?: () => number[]): boolean {
+/** How the work of a session is stopped in the process that has it open. */
+export interface LiveWork {
+  /** Tells the turn to end, with all that runs beside it. Gives the inbox items that the turn answers. */
+  stopTurn(): number[];
+  /** Stops what runs between turns: children in the background, and the user's own commands. */
+  stopBackground(): void;
+}
+
+/** Obeys a cancel as far as it can now, and says whether it is done. It is not while a turn has yet to end. */
+export function obeyCancel(log: LogWriter, cancelId: string, work?: LiveWork): boolean {
   const obeyed = obeyedCancels.get(log) ?? new Set<string>();
   if (obeyed.has(cancelId)) return true;
 
   if (log.state.turn) {
-    withdrawWaitingWork(log, stopTurn?.() ?? []);
+    withdrawWaitingWork(log, work?.stopTurn() ?? []);
     return false;
   }
+  work?.stopBackground();
   endWaitingWork(log, { status: 'cancelled' });
   withdrawWaitingWork(log, []);
   obeyedCancels.set(log, obeyed.add(cancelId));

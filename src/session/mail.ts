@@ -2,7 +2,7 @@ import type { SessionControls } from '../actors/session.js';
 import type { LogServices, LogWriter } from '../core/log/log-writer.js';
 import { collectMail } from '../core/log/mailbox.js';
 import { deliverDueWakeups } from '../core/log/wakeups.js';
-import { obeyCancel } from '../delegation/cancel.js';
+import { type LiveWork, obeyCancel } from '../delegation/cancel.js';
 import type { TurnQueue } from './turn-queue.js';
 
 interface Recipient {
@@ -14,7 +14,8 @@ interface Recipient {
 /** Moves an open session's mail and its due wake-ups into its inbox, and wakes the agent if there were any. */
 export async function collectSessionMail({ store, ambient }: LogServices, recipient: Recipient): Promise<void> {
   const { log, controls } = recipient;
-  const hasMail = await collectMail(store, log, (_, cancelId) => obeyCancel(log, cancelId, () => stopTurn(recipient)));
+  const work: LiveWork = { stopTurn: () => stopTurn(recipient), stopBackground: controls.cancel };
+  const hasMail = await collectMail(store, log, (_, cancelId) => obeyCancel(log, cancelId, work));
   if (!controls.isOpen()) return;
 
   const hasWakeups = deliverDueWakeups(log, ambient.now());

@@ -46,6 +46,7 @@ export class UserShell {
   readonly #opening: Pick<Opening, 'services' | 'options'>;
   readonly #log: LogWriter;
   readonly #running = new Set<Promise<unknown>>();
+  #stopped = new AbortController();
 
   constructor(opening: Pick<Opening, 'services' | 'options'>, log: LogWriter) {
     this.#opening = opening;
@@ -60,9 +61,16 @@ export class UserShell {
     await Promise.allSettled(this.#running);
   }
 
+  /** Stops the commands that run now. */
+  stop(): void {
+    this.#stopped.abort();
+    this.#stopped = new AbortController();
+  }
+
   /** The command's start is staged before this returns. */
   run(world: World, command: string, signal: AbortSignal): Promise<ShellResult> {
-    const running = this.#runAndLog(world, command, signal).finally(() => this.#running.delete(running));
+    const stopped = AbortSignal.any([signal, this.#stopped.signal]);
+    const running = this.#runAndLog(world, command, stopped).finally(() => this.#running.delete(running));
     this.#running.add(running);
     return running;
   }

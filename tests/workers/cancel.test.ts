@@ -86,3 +86,14 @@ test('a cancel ends a turn that was left waiting for an approval', async () => {
   expect((await it.cli(['run', '--continue', 'Go on.'])).code).toBe(0);
   expect(existsSync(join(it.cwd, 'ran'))).toBe(false);
 });
+
+test('a cancel stops a child that works on after its parent’s turn has ended', async () => {
+  const working = latch();
+  const it = await cast({ r: [inBackground('@a')], a: [working.before()] });
+  const runtime = await it.boot();
+  const session = await runtime.open(it.settings);
+  await Promise.all([session.run('@r'), working.reached]);
+
+  await it.cli(['cancel', session.id]);
+  await expect.poll(async () => statusesOf(await it.tree())).toContain('@a cancelled');
+});
