@@ -180,6 +180,19 @@ test.for([
   await ui.send('!', /My text!\n+ {2}Done\./);
 });
 
+test('after a signal the turn stops at once, and what the editor then saves is printed', async () => {
+  const it = await rig([opening(delta({ content: 'So far' }))]);
+  const ui = await openUi(it, [], { env: { EDITOR: 'f() { echo editing; read word; echo "$word" > "$1"; }; f' } });
+  await ui.send('Go.', /So far/);
+  ui.type(KEY.ctrlG);
+  await ui.shows(/editing$/);
+  ui.child.kill('SIGTERM');
+  await expect.poll(() => it.events('turn/ended')).toHaveLength(1);
+
+  await ui.send('An hour of work', /This was not sent:\n {2}An hour of work\n+Go on with/);
+  expect(await ui.code).toBe(130);
+});
+
 test('↑ takes a queued message back into the prompt, with its paste and its image', async () => {
   const image = png(2, 2);
   const it = await rig([opening(delta({ content: 'So far' }))], { 'a.png': image });

@@ -42,10 +42,13 @@ export async function runTerminal(sessions: OpenSessions, options: TerminalOptio
   options.signal.addEventListener('abort', leave);
   process.stdin.once('end', leave);
 
+  let terminalReturned: Promise<unknown> = Promise.resolve();
   async function lendTerminal<T>(work: () => Promise<T>): Promise<T> {
     keys.stop();
+    const lent = display.suspend(work);
+    terminalReturned = Promise.allSettled([lent]);
     try {
-      return await display.suspend(work);
+      return await lent;
     } finally {
       if (!left.signal.aborted) keys.start();
     }
@@ -68,8 +71,8 @@ export async function runTerminal(sessions: OpenSessions, options: TerminalOptio
     display.close();
   }
 
-  printUnsent(display);
-  const id = await current.close();
+  // The user's editor outlives a signal to this process. The session closes at once, and the text is waited for.
+  const [id] = await Promise.all([current.close(), terminalReturned.then(() => printUnsent(display))]);
   if (id) display.print([styled('dim', `Go on with: verbatim --resume ${id}`)]);
   return options.signal.aborted ? EXIT_INTERRUPTED : 0;
 }

@@ -18,9 +18,11 @@ export async function editPrompt({ display, lendTerminal }: TerminalApp): Promis
   const typed = editorText(editor);
   const { text } = attachments.unfold(typed);
 
-  const edited = await lendTerminal(() => editText(text));
-  if (edited !== text) display.input.trigger.replaced({ text: attachments.foldAgain(edited, typed) });
-  else display.printNote('The prompt is unchanged. An editor with its own window may need --wait in $VISUAL.');
+  await lendTerminal(async () => {
+    const edited = await editText(text);
+    if (edited !== text) display.input.trigger.replaced({ text: attachments.foldAgain(edited, typed) });
+    else display.printNote('The prompt is unchanged. An editor with its own window may need --wait in $VISUAL.');
+  });
 }
 
 async function editText(text: string): Promise<string> {
