@@ -206,6 +206,13 @@ test('jobs, children and the todo list are in view while they last, and one key 
   await expect.poll(ui.screen).not.toContain('Ctrl-T');
 });
 
+test('/output shows colours and a progress line as the terminal would', async () => {
+  const command = String.raw`printf '10%%\r99%%\n\033[31mred\033[0m alert\n'; seq 20`;
+  const ui = await startUi(await rig([calling('bash', { command })]));
+  await ui.send('Go.', /Done\./);
+  await ui.send(ui.text().match(/\/output \d+/)[0], /\n {2}99%\n {2}red alert\n {2}1\n/);
+});
+
 test('plan mode ends with the plan, and one key approves it and goes on', async () => {
   const it = await rig([
     { text: 'A rough plan.' },

@@ -6,7 +6,8 @@ import { treeLines } from '../../views/tree.js';
 import { unseenFileLines } from '../../views/unseen.js';
 import { whyLines } from '../../views/why.js';
 import type { TerminalApp } from '../app.js';
-import { indentText } from '../output/transcript.js';
+import { outputLines } from '../output/command-output.js';
+import { indent } from '../output/transcript.js';
 
 const MAX_MATCHES = 5;
 const COST_TABLE_COLUMNS = 120;
@@ -53,5 +54,5 @@ export async function showOutput(
 
   const { whole: fullOutput, content } = event.data;
   const output = fullOutput ? new TextDecoder().decode(await feed.blob(id, fullOutput)) : partsText(content);
-  display.print([indentText(output)]);
+  display.print(indent(outputLines(output, undefined)));
 }
