@@ -192,6 +192,44 @@ test('the message box keeps the focus and the text, completes commands and paths
   await it.expectRebuilt();
 });
 
+test('a slip of a command costs no request, and an @ in a command of your own is no path', async (test) => {
+  const it = await rig([], { 'types/node.ts': '' });
+  const { page, log, box, server } = await openChat(test, it);
+  await say(page, '/claer');
+  await shows(page.getByRole('alert'), /There is no command \/claer\./);
+  await holds(box, '/claer');
+  expect(await server.json('/sessions')).toEqual([]);
+
+  await say(page, ' /claer');
+  await shows(log, /Done\./);
+  await say(page, '/hlep');
+  await shows(page.getByRole('alert'), /There is no command \/hlep\./);
+  expect(it.model.received).toHaveLength(1);
+
+  await box.fill('echo @types/node');
+  await shows(page.getByLabel('Suggestions'), /types\/node\.ts/);
+  await say(page, '!echo @types/node');
+  await shows(log.locator('.output'), /^@types\/node\n?$/);
+});
+
+test('a queued message comes back for editing with its image', async (test) => {
+  const it = await rig([opening(delta({ content: 'So far' }))]);
+  const { page, log, click, box } = await openChat(test, it);
+  await say(page, 'Go.');
+  await shows(log, /So far/);
+  await page.locator('input[type=file]').setInputFiles({ name: 'a.png', mimeType: 'image/png', buffer: png(7, 7) });
+  await say(page, 'See this');
+  await click('Edit');
+  await holds(box, 'See this');
+  await page.getByLabel('Attached images').getByRole('img').waitFor();
+
+  await click('Stop');
+  await shows(log, /stopped here/);
+  await say(page, 'See that');
+  await shows(log, /Done\./);
+  expect(lastRequest(it)).toContain(png(7, 7).toString('base64'));
+});
+
 test("output streams in colour and unfolds whole, and the user's own commands reach the model", async (test) => {
   const coloured = String.raw`printf '10%%\r99%%\n\033[31mred alert\033[0m\n'; ${waitFor('go')}; seq 20000`;
   const it = await rig([calling('bash', { command: coloured }), calling('bash', { command: 'echo begun; sleep 60' })]);
@@ -339,7 +377,7 @@ test('a failure says what happened and can be retried, and does not outlast a su
   const { page, log, click } = await openChat(test, it);
   const failure = log.locator('.failure');
   await say(page, 'Go.');
-  await shows(failure, /answered 401: Wrong key/);
+  await shows(failure, /answered 401: Wrong key\. Enter the provider’s key in Settings\./);
   expect(await failure.getByRole('link', { name: 'Open Settings' }).getAttribute('href')).toBe('/settings');
   await click('Retry');
   await shows(failure, /answered 502: a web page titled "502 Bad Gateway"\./);

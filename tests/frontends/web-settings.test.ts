@@ -53,7 +53,7 @@ test('an open session sends the key and uses the address that the settings have 
   await shows(form, /Saved/);
   await page.goBack();
   await say(page, 'Three.');
-  await shows(log, /Three\..*deepseek needs a key/s);
+  await shows(log, /Three\..*deepseek needs a key\. Enter the provider’s key in Settings\./s);
 
   await log
     .getByRole('link', { name: /Settings/ })

@@ -9,7 +9,7 @@ import { Images } from '../components/images.js';
 import { Folded } from '../components/text.js';
 import type { SessionPaths } from '../data/use-live-session.js';
 import { TurnChanges } from '../files/turn-changes.js';
-import { withoutFlags } from './advice.js';
+import { withPageAdvice } from './advice.js';
 import { Report } from './calls/agents.js';
 import { CallCard } from './calls/call-card.js';
 import { ShellCard } from './calls/shell-card.js';
@@ -130,7 +130,7 @@ function Notice({ item: { kind, text, session } }: { item: NoticeItem }) {
 
   return (
     <p className={NOTICE_CLASSES[kind]}>
-      {escapeControls(kind === 'notice' ? text : withoutFlags(text))}{' '}
+      {escapeControls(kind === 'notice' ? text : withPageAdvice(text))}{' '}
       {session && <Link href={`/s/${session}`}>Open it</Link>}
     </p>
   );

@@ -5,7 +5,6 @@ import { shellCommandIn } from '../../src/frontends/views/shell-line.js';
 import { ErrorMessage } from '../components/feedback.js';
 import type { Action } from '../data/use-action.js';
 import { useSnapshot } from '../data/use-snapshot.js';
-import { withoutFlags } from './advice.js';
 import { AttachButton, Attachments, checkImages, useDroppedFiles } from './box/attachments.js';
 import { focusComposer } from './box/focus.js';
 import type { Place } from './box/suggestions.js';
@@ -47,7 +46,7 @@ export function Composer(props: ComposerProps) {
 
   return (
     <div className="composer">
-      <ErrorMessage text={action.error && withoutFlags(action.error)} />
+      <ErrorMessage text={action.error} />
       <div className={isCommand ? 'box command' : 'box'}>
         <Attachments images={message.images} onRemove={detach} />
         <TextField

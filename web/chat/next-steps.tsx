@@ -4,7 +4,7 @@ import { PLAN_APPROVAL } from '../../src/frontends/views/plan.js';
 import { escapeControls } from '../../src/frontends/views/text.js';
 import { post } from '../data/api.js';
 import type { Action } from '../data/use-action.js';
-import { withoutFlags } from './advice.js';
+import { withPageAdvice } from './advice.js';
 import { focusComposer } from './box/focus.js';
 import { postMessage } from './box/send.js';
 
@@ -31,7 +31,7 @@ export function Failure({ item: { text, code = '' }, apiPath, action }: StepProp
 
   return (
     <div className="problem failure">
-      <p>{escapeControls(withoutFlags(text))}</p>
+      <p>{escapeControls(withPageAdvice(text))}</p>
       {MENDED_IN_SETTINGS.includes(code) && (
         <Link className="button" href="/settings">
           Open Settings

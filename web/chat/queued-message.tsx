@@ -45,6 +45,7 @@ export function QueuedMessage({ item, session, action }: { item: InputItem; sess
 function downloadImages(apiPath: string, { seq, content }: InputItem): Promise<File[]> {
   const downloads = imagesOf(content).map(async ({ blob, mediaType }, index) => {
     const response = await fetch(urlWithToken(`${apiPath}/events/${seq}/blobs/${blob.sha256}`));
+    if (!response.ok) throw new Error('An image of that message could not be loaded, so it still waits.');
     return new File([await response.blob()], `Image ${index + 1}`, { type: mediaType });
   });
   return Promise.all(downloads);

@@ -1,6 +1,6 @@
 import { Component, type ReactNode } from 'react';
 import { messageOf } from '../../src/events/errors.js';
-import { withoutFlags } from '../chat/advice.js';
+import { withPageAdvice } from '../chat/advice.js';
 import type { Resource } from '../data/use-resource.js';
 
 /** Shows an error, if there is one. */
@@ -8,7 +8,7 @@ export function ErrorMessage({ text }: { text?: string }) {
   if (!text) return null;
   return (
     <p className="problem" role="alert">
-      {withoutFlags(text)}
+      {withPageAdvice(text)}
     </p>
   );
 }
@@ -35,7 +35,7 @@ export function Loaded<T>({ from, children }: { from: Resource<T>; children(valu
   return (
     <div className="empty" role="alert">
       <h2>That could not be loaded</h2>
-      <p>{withoutFlags(from.error)}</p>
+      <p>{withPageAdvice(from.error)}</p>
       <button type="button" onClick={from.reload}>
         Try again
       </button>

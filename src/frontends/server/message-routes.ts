@@ -1,9 +1,10 @@
 import { Hono } from 'hono';
 import * as z from 'zod';
 import { checkAttachments, checkInput } from '../../core/log/input.js';
-import { VerbatimError } from '../../events/errors.js';
+import { hasErrorCode, VerbatimError } from '../../events/errors.js';
 import type { OpenSessions } from '../open-sessions/open-sessions.js';
 import { shellCommandIn } from '../views/shell-line.js';
+import { describeSlip, loneCommandIn } from '../views/typed-commands.js';
 import { expandHome } from './folders.js';
 import { parseBody, pickedSettings } from './input.js';
 
@@ -39,7 +40,7 @@ export function messageRoutes(sessions: OpenSessions): Hono {
       checkInput(prompt);
       await checkAttachments(images);
       const { id } = await sessions.start({ ...chosen, ...(cwd && { cwd: expandHome(cwd) }) });
-      return deliver(sessions, id, { text: prompt, images, shell });
+      return deliverFirst(sessions, id, { text: prompt, images, shell });
     });
     return context.json({ session });
   });
@@ -65,12 +66,31 @@ export function messageRoutes(sessions: OpenSessions): Hono {
   return routes;
 }
 
+/** A first message that is refused must not leave an empty session in the list. */
+async function deliverFirst(sessions: OpenSessions, id: string, message: Message): Promise<string> {
+  try {
+    return await deliver(sessions, id, message);
+  } catch (error) {
+    if (hasErrorCode(error, 'usage')) await sessions.remove(id);
+    throw error;
+  }
+}
+
 /** Runs a `!command`, or else sends the line. It gives the session's id. */
 async function deliver(sessions: OpenSessions, id: string, { text, images, shell }: Message): Promise<string> {
+  await refuseSlip(sessions, id, text);
   const command = shell && images.length === 0 ? shellCommandIn(text) : undefined;
   if (command) await sessions.runShell(id, command);
   else await sessions.sendLine(id, text, images);
   return id;
+}
+
+async function refuseSlip(sessions: OpenSessions, id: string, line: string): Promise<void> {
+  const name = loneCommandIn(line);
+  if (!name) return;
+
+  const commands = await (await sessions.acquire(id)).commands();
+  if (!commands.some((command) => command.name === name)) throw new VerbatimError('usage', describeSlip(name));
 }
 
 /** Opens a session that was cut off at an approval, and gives the question's id once the same is asked again. */

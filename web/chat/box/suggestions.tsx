@@ -2,11 +2,11 @@ import { useEffect, useRef, useState } from 'react';
 import type { CommandSummary } from '../../../src/frontends/open-sessions/open-sessions.js';
 import { completeMention, mentionAtEnd } from '../../../src/frontends/views/mentions.js';
 import { escapeControls } from '../../../src/frontends/views/text.js';
+import { commandBeingTyped, matchingCommands } from '../../../src/frontends/views/typed-commands.js';
 import { get, query } from '../../data/api.js';
 import { useResource } from '../../data/use-resource.js';
 
 export const MENU_ID = 'suggestions';
-const COMMAND_NAME_ONLY = /^\/\S*$/;
 
 /** Where a message is being written: in a session, or for a new one in a workspace. */
 export type Place = { session: string } | { cwd?: string; preset?: string };
@@ -48,20 +48,16 @@ export function useMenu(before: string, place: Place, pageCommands: CommandSumma
 
 /** The commands are loaded anew each time that the user begins to type one. */
 function useCommands(before: string, place: Place, pageCommands: CommandSummary[]): Suggestion[] {
-  const isTypingName = COMMAND_NAME_ONLY.test(before);
-  const { value: own = [] } = useResource<CommandSummary[]>(isTypingName ? commandsPath(place) : undefined);
-  if (!isTypingName) return [];
+  const typed = commandBeingTyped(before);
+  const { value: own = [] } = useResource<CommandSummary[]>(typed === undefined ? undefined : commandsPath(place));
+  if (typed === undefined) return [];
 
-  const typed = before.slice(1).toLowerCase();
-  const rank = ({ name }: CommandSummary) => (name === typed ? -1 : name.toLowerCase().indexOf(typed));
-  return [...own, ...pageCommands.filter(({ name }) => !own.some((other) => other.name === name))]
-    .filter(({ name }) => name.toLowerCase().includes(typed))
-    .sort((a, b) => rank(a) - rank(b))
-    .map(({ name, usage = '', description }) => ({
-      label: `/${name} ${usage}`,
-      hint: description,
-      completed: `/${name} `,
-    }));
+  const all = [...own, ...pageCommands.filter(({ name }) => !own.some((other) => other.name === name))];
+  return matchingCommands(all, typed, ({ name }) => name).map(({ name, usage = '', description }) => ({
+    label: `/${name} ${usage}`,
+    hint: description,
+    completed: `/${name} `,
+  }));
 }
 
 /** The last paths stay until the next have come, so that the list does not flicker. */

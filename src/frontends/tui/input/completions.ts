@@ -1,5 +1,6 @@
 import { completeMention, mentionAtEnd } from '../../views/mentions.js';
 import type { PathSearch } from '../../views/path-search.js';
+import { commandBeingTyped, matchingCommands } from '../../views/typed-commands.js';
 import { type Editor, editorText, editorWith } from './editor.js';
 
 /** An entry in the list below the prompt. */
@@ -17,17 +18,13 @@ export interface CommandOption extends Option {
   hint: string;
 }
 
-const COMMAND_NAME_ONLY = /^\/\S*$/;
-
-/** Returns what follows the `@`, if the cursor is at the end of an `@path`. A shell command has no mentions. */
-export function mentionAtCursor({ before }: Editor): string | undefined {
-  return before.startsWith('!') ? undefined : mentionAtEnd(before);
-}
+/** Returns what follows the `@`, if the cursor is at the end of an `@path`. */
+export const mentionAtCursor = ({ before }: Editor): string | undefined => mentionAtEnd(before);
 
 /** Lists the commands or the paths that complete what is typed, with the best one first. */
 export function findCompletions(editor: Editor, commands: CommandOption[], paths: PathSearch | undefined): Option[] {
-  const text = editorText(editor);
-  if (COMMAND_NAME_ONLY.test(text)) return matchingCommands(commands, text.slice(1).toLowerCase());
+  const typed = commandBeingTyped(editorText(editor));
+  if (typed !== undefined) return matchingCommands(commands, typed, ({ value }) => value.slice(1));
 
   const mention = mentionAtCursor(editor);
   if (mention === undefined || !paths) return [];
@@ -44,11 +41,4 @@ export function applyCompletion(editor: Editor, value: string): Editor {
 export function isCompletedByEnter(editor: Editor, { value, label = '' }: Option): boolean {
   if (mentionAtCursor(editor) !== undefined) return true;
   return label.startsWith(`${value} <`) && editorText(editor) !== value;
-}
-
-/** A name that was typed in full comes first, then those that begin with the text, and then those that hold it. */
-function matchingCommands(commands: CommandOption[], typed: string): Option[] {
-  const nameOf = ({ value }: Option) => value.slice(1).toLowerCase();
-  const rank = (command: Option) => (nameOf(command) === typed ? -1 : nameOf(command).indexOf(typed));
-  return commands.filter((command) => nameOf(command).includes(typed)).sort((a, b) => rank(a) - rank(b));
 }

@@ -4,6 +4,7 @@ import { messageOf } from '../../../events/errors.js';
 import { parseCommandLine } from '../../../session/command-line.js';
 import type { PendingQuestion } from '../../views/live.js';
 import { shellCommandIn } from '../../views/shell-line.js';
+import { describeSlip, loneCommandIn } from '../../views/typed-commands.js';
 import type { TerminalApp } from '../app.js';
 import { COMMANDS, SWITCHING_COMMANDS } from '../commands/commands.js';
 import { answerQuestion } from '../output/answers.js';
@@ -12,9 +13,6 @@ import type { Display } from '../screen/display.js';
 import type { Unfolded } from './attachments.js';
 import { editorText } from './editor.js';
 import { promptOf } from './input.js';
-
-/** A word such as `/etc/hosts` is no attempt at a command. */
-const COMMAND_LIKE = /^[\w.:-]+$/;
 
 /** Acts on a line that the user has sent. A line that fails goes back into the prompt, so that it is not lost. */
 export async function submitLine(app: TerminalApp, typed: string): Promise<void> {
@@ -74,13 +72,12 @@ async function findBuiltIn({ current }: TerminalApp, name: string) {
   return isDisplaced ? undefined : builtIn;
 }
 
-/** A line that names no command is a prompt. But a name alone is more likely a slip, which should cost no request. */
+/** A line that names no command is a prompt, unless it is a name alone. */
 async function runPluginCommand({ sessions, display, current }: TerminalApp, { text, images }: Unfolded) {
   const session = await sessions.acquire(current.id);
   const outcome = await session.runCommand(text, current.commandSignal);
-  if (!outcome && COMMAND_LIKE.test(text.trim().slice(1))) {
-    throw new Error(`There is no command ${text.trim()}. /help lists them, and a space before it makes it a prompt.`);
-  }
+  const name = loneCommandIn(text);
+  if (!outcome && name) throw new Error(describeSlip(name));
 
   if (!outcome) await sessions.sendMessage(session.id, text, images);
   else if (!('output' in outcome)) await session.deliver(outcome, await fitAttachments(images));
