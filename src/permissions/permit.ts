@@ -55,21 +55,21 @@ const NOT_A_RETRY =
  */
 export async function permitCall(context: PermitContext, toPermit: CallToPermit): Promise<string | undefined> {
   const { call, tool, input, escalation } = toPermit;
-  const refusedByUser = earlierRefusal(context.log, call.id);
-  if (refusedByUser) return refusedByUser;
-
   const access = accessOf(tool, input);
   const ruled = await judgeByRules(context, call, { name: tool.name, access, input });
-  const toolQuestion =
-    questionFromTool(tool, input, context.rights) ?? (await questionIfNeeded(toPermit, context.rights));
+  const toolQuestion = questionFromTool(tool, input, context.rights);
   if (ruled.refusal) return ruled.refusal;
 
   const escalated = escalation && (await judgeEscalation(context, escalation, String(input.command)));
   if (escalated?.refusal) return escalated.refusal;
 
   // The user is asked one question at most, the one that says most about the call.
-  const question = escalated?.question ?? toolQuestion ?? questionFromHooks(toPermit) ?? ruled.question;
-  if (!question) return undefined;
+  const specific = escalated?.question ?? toolQuestion ?? questionFromHooks(toPermit);
+  const question = specific ?? (await questionIfNeeded(toPermit, context.rights)) ?? ruled.question;
+
+  // A refusal may come by mail at any moment, so nothing is awaited between this and the question.
+  const refusedByUser = earlierRefusal(context.log, call.id);
+  if (refusedByUser || !question) return refusedByUser;
 
   const { ruleHelps, ...asked } = question;
   const isSavable = ruleHelps && !hasWildcard(asked.rule) && !hasOuterBlanks(asked.rule);

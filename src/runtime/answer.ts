@@ -15,6 +15,7 @@ import type { SessionServices } from '../session/services.js';
 import { learnKeys } from './learn-keys.js';
 
 const APPROVAL_ID = /^([0-9a-z]+):([1-9]\d{0,14})$/;
+const HOW_TO_LIST = '"verbatim approvals" lists those that wait.';
 const POLL_MS = 50;
 const OWNER_ACTS_WITHIN_MS = 5000;
 
@@ -59,7 +60,7 @@ export async function answerApproval(services: SessionServices, id: string, answ
 function parseId(id: string): { reference: string; request: number } {
   const [, reference, seq] = APPROVAL_ID.exec(String(id).trim()) ?? [];
   if (reference) return { reference, request: Number(seq) };
-  throw new VerbatimError('usage', `"${id}" is not the id of an approval. "verbatim approvals" lists them.`);
+  throw new VerbatimError('usage', `"${id}" is not the id of an approval. ${HOW_TO_LIST}`);
 }
 
 function toDecision(answer: unknown): Omit<Decision, 'request'> {
@@ -88,13 +89,11 @@ async function readQuestion(store: Store, session: string, request: number) {
 }
 
 function checkSame(id: string, logged: Decision | undefined, wanted: Decision): void {
-  if (!logged)
-    throw new VerbatimError('not_found', `No approval ${id} waits. "verbatim approvals" lists those that do.`);
+  if (!logged) throw new VerbatimError('not_found', `No approval ${id} waits. ${HOW_TO_LIST}`);
   if (logged.decision === wanted.decision) return;
-  throw new VerbatimError(
-    'already_answered',
-    `Approval ${id} ${OUTCOMES[logged.decision]}, so this answer has no effect.`,
-  );
+
+  const outcome = OUTCOMES[logged.decision];
+  throw new VerbatimError('already_answered', `Approval ${id} ${outcome}, so this answer has no effect.`);
 }
 
 const OUTCOMES: Record<Decision['decision'], string> = {

@@ -56,6 +56,19 @@ test('an approval takes y or n, any other text only steers, and an answer that i
   ]);
 });
 
+test('a session that was left waiting asks when it is resumed, and takes an answer from elsewhere too', async () => {
+  const it = await rig([calling('write', { path: 'a', content: 'a' }), calling('write', { path: 'b', content: 'b' })]);
+  await it.run('Go.', { ask: ['write'], waitForApproval: true });
+  const ui = onPty(it, ['--continue']);
+  await ui.shows(/write a\n[^❯]*Allow\?/);
+  await ui.send('y', /write b\n[^❯]*Allow\?/);
+
+  const [{ id }] = (await it.cli(['approvals', '--json'])).json();
+  await it.cli(['answer', id, 'refuse']);
+  await ui.shows(/Done\./);
+  expect(['a', 'b'].map((name) => existsSync(join(it.cwd, name)))).toEqual([true, false]);
+});
+
 test('a reply streams, typing steers, and Esc cancels a reply and a command', async () => {
   const { sleep, expectRunning } = sleeper();
   const it = await rig([opening(delta({ content: 'So far' })), calling('bash', { command: sleep })]);

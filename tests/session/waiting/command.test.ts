@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { bash, fleet } from '../support/fleet.js';
-import { resultsIn, rig } from '../support/rig.js';
+import { bash, fleet } from '../../support/fleet.js';
+import { resultsIn, rig } from '../../support/rig.js';
 
 const WAITING = ['--wait-for-approval', '--ask', 'bash'];
 const DEPLOY = bash('echo x >> deployed');

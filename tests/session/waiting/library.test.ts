@@ -1,7 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { defineTool, z } from '../../src/index.js';
-import { fleet } from '../support/fleet.js';
-import { resultsIn, rig } from '../support/rig.js';
+import { standardLoop } from '../../../src/actors/standard-loop.js';
+import { definePlugin, defineTool, seams, z } from '../../../src/index.js';
+import { inBackground } from '../../support/cast.js';
+import { fleet } from '../../support/fleet.js';
+import { cold, resultsIn, rig } from '../../support/rig.js';
 import { refund, withShop } from './shop.js';
 
 async function expectSound(runtime, session) {
@@ -246,6 +248,88 @@ test('a session that stays open goes on by itself, and its callback is told of a
   await expect.poll(() => asked).toBeDefined();
   await it.runtime.answer((await it.runtime.approvals())[0].id, 'once');
   expect([(await running).status, asked?.aborted, it.paid]).toEqual(['completed', true, ['a1', 'a2']]);
+});
+
+test('an answer whose sender died after posting it is taken by the next owner', async () => {
+  const it = await desk([{ calls: [refund('a1')] }]);
+  const { session, approvals } = await it.ask();
+  const body = JSON.stringify({ request: Number(approvals[0].id.split(':')[1]), decision: 'once' });
+  await cold(it.store, (_archive, store) => store.post(session, { id: 'answer/1', body }));
+
+  await expect(it.runtime.answer(approvals[0].id, 'refuse')).rejects.toMatchObject({ code: 'already_answered' });
+  await it.runtime.resume(session);
+  expect(it.paid).toEqual(['a1']);
+});
+
+test('a call that would now do something else is asked about again', async () => {
+  let account = 'the old account';
+  const approval = () => ({ title: `Pay to ${account}`, subject: 'a1' });
+  const it = await desk([{ calls: [refund('a1')] }], { approval });
+  const { session, approvals } = await it.ask();
+  await it.runtime.answer(approvals[0].id, 'once');
+
+  account = 'a new account';
+  expect((await it.runtime.resume(session)).approvals).toMatchObject([{ title: 'Pay to a new account' }]);
+  expect(it.paid).toEqual([]);
+});
+
+test("a loop of the user's goes on in a new turn", async () => {
+  const it = await desk([{ calls: [refund('a1')] }]);
+  const ownLoop = definePlugin({ id: 'own', setup: ({ provide }) => provide(seams.loop, standardLoop.provide({})) });
+  const composition = { plugins: [ownLoop], without: ['loop'] };
+  const { session, approvals } = await it.ask(composition);
+  await it.runtime.answer(approvals[0].id, 'once');
+
+  expect(await it.runtime.resume(session, composition)).toMatchObject({ status: 'completed', text: 'Done.' });
+  expect([it.paid, await typesIn(it.runtime, session, /^turn.ended/)]).toEqual([['a1'], ['turn/ended', 'turn/ended']]);
+});
+
+test('a call made by code is refused, and the model is told why', async () => {
+  const it = await desk([
+    { calls: [{ name: 'run_code', arguments: { code: 'await tools.refund({ order: "a1" })' } }] },
+  ]);
+  expect(await it.ask({ preset: 'code' })).toMatchObject({ status: 'completed' });
+  expect([it.paid, resultsIn(it.messages())]).toEqual([[], [expect.stringMatching(/only a direct call/)]]);
+});
+
+test('an answer for the session does not settle what a hook asks later', async () => {
+  const it = await desk([{ calls: [refund('a1')] }, { calls: [refund('odd')] }]);
+  const hook = {
+    name: 'odd',
+    before: (call) => (call.arguments.includes('odd') ? { question: 'It is odd.' } : undefined),
+  };
+  const plugins = [definePlugin({ id: 'odd', setup: ({ add }) => add(seams.toolHooks, hook) })];
+  const { session, approvals } = await it.ask({ plugins });
+  await it.runtime.answer(approvals[0].id, 'session');
+  expect(ordersIn(await it.runtime.resume(session, { plugins }))).toEqual(['odd']);
+});
+
+test('the result comes after a child in the background has ended, and its report is kept', async () => {
+  const it = await desk(async ({ messages }) => {
+    if (JSON.stringify(messages).includes('Refund.')) {
+      return messages.some(({ role }) => role === 'assistant')
+        ? { text: 'Done.' }
+        : { calls: [...inBackground('Look it up.').calls, refund('a1')] };
+    }
+    await expect.poll(() => it.runtime.approvals()).toHaveLength(1);
+    return { text: 'Found it.' };
+  });
+  const { session, approvals } = await it.ask({ preset: 'standard' });
+  expect(await it.runtime.tree(session)).toMatchObject({ status: 'waiting', children: [{ status: 'completed' }] });
+  await it.runtime.answer(approvals[0].id, 'once');
+  expect(await it.runtime.resume(session)).toMatchObject({ status: 'completed' });
+  expect(JSON.stringify(it.messages())).toContain('Found it.');
+  await expectSound(it.runtime, session);
+});
+
+test('a stream ends at the wait, and the log verifies and replays while it waits', async () => {
+  const it = await desk([{ calls: [refund('a1')] }]);
+  const stream = it.runtime.stream('Refund.', it.options);
+  const types = [];
+  for await (const { type } of stream) types.push(type);
+  const { session, status } = await stream.result;
+  expect([status, types.at(-1)]).toEqual(['waiting', 'approval/requested']);
+  await expectSound(it.runtime, session);
 });
 
 test('a process that lacks the tool leaves the call alone', async () => {

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { ROOT, startNode } from '../support/rig.js';
+import { ROOT, startNode } from '../../support/rig.js';
 
 /** A plugin's worth of tools. Each refund adds a line to a file, so that a test can count them across processes. */
 const TOOLS = `
