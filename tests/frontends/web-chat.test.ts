@@ -464,6 +464,24 @@ test('a user who looks elsewhere is notified of an approval, and of the end of a
   await expect.poll(() => page.evaluate('notified.at(-1)')).toBe('Go. The agent has finished.');
 });
 
+test('a session that another process has left waiting is marked, and can be answered or stopped', async (test) => {
+  const it = await rig([calling('write', { path: 'a', content: 'a' }), calling('write', { path: 'b', content: 'b' })]);
+  const leaveWaiting = () => it.run('Go.', { ask: ['write'], waitForApproval: true });
+  const [first, second] = [await leaveWaiting(), await leaveWaiting()];
+
+  const { page, log, click, server } = await openChat(test, it, [], `/s/${first.session}`);
+  await expect.poll(() => page.getByText('Waits for you').count()).toBe(2);
+  await shows(page.getByLabel('Approval'), /write a/);
+  await click('Allow once');
+  await shows(log, /Done\./);
+
+  await page.goto(`${server.url.origin}/s/${second.session}`);
+  await shows(page.getByLabel('Approval'), /write b/);
+  await click('Stop');
+  await expect.poll(() => page.getByLabel('Approval').count()).toBe(0);
+  expect(['a', 'b'].map((name) => existsSync(join(it.cwd, name)))).toEqual([true, false]);
+});
+
 test('an approval that was left open can be compared with the file', async (test) => {
   const script = [calling('read', { path: 'a' }), calling('write', { path: 'a', content: 'kept\n' })];
   const it = await rig(script, { a: 'kept\nlost\n' });
