@@ -12,11 +12,15 @@ import { check, median, middle, skip } from './harness.js';
 const WORKERS = 6;
 const SESSIONS_PER_WORKER = 8;
 const ROUNDS = 3;
-const ROUND_MS = 1500;
+const ROUND_MS = 1200;
 /** What is added to each flush of the write-ahead log, to stand for a disk on the network or a standby. */
 const FLUSH_DELAYS_MS = [0, 1, 3];
 const MIN_GAIN = 2;
 const RESULT = JSON.stringify({ text: Array.from({ length: 500 }, (_, n) => n).join() });
+const NOTIFYING_TRIGGER = `create or replace function tell() returns trigger language plpgsql as $$
+    begin notify verbatim_events; return null; end $$;
+  drop trigger if exists tell on verbatim.events;
+  create trigger tell after insert on verbatim.events execute function tell()`;
 
 type Opener = (url: string) => Promise<ClosableStore>;
 
@@ -34,7 +38,7 @@ async function otherOpener(checkout: string | undefined): Promise<Opener> {
 
 async function openWithNotifications(url: string): Promise<ClosableStore> {
   const store = await openPostgres(url);
-  await query(url, 'create or replace rule tell as on update to verbatim.heads do also notify verbatim_events');
+  await query(url, NOTIFYING_TRIGGER);
   return store;
 }
 
@@ -68,11 +72,11 @@ async function openWorkers(open: Opener, flushDelayMs: number) {
   await query(url, `alter database ${new URL(url).pathname.slice(1)} set commit_delay = ${flushDelayMs * 1000}`);
   const stores: ClosableStore[] = [];
   for (let n = 0; n < WORKERS; n++) stores.push(await open(url));
-  const seats = stores.flatMap((store) => Array<ClosableStore>(SESSIONS_PER_WORKER).fill(store));
+  const storeOfSession = stores.flatMap((store) => Array<ClosableStore>(SESSIONS_PER_WORKER).fill(store));
 
   async function measure(round: number): Promise<number> {
     const sessions = await Promise.all(
-      seats.map(async (store, n) => ({ store, lease: await store.acquire(`r${round}s${n}`) })),
+      storeOfSession.map(async (store, n) => ({ store, lease: await store.acquire(`r${round}s${n}`) })),
     );
     const start = performance.now();
     const steps = await Promise.all(sessions.map(({ store, lease }) => takeSteps(store, lease, start + ROUND_MS)));
