@@ -16,7 +16,7 @@ export interface Removal {
 }
 
 /** A log in the store, with its parent and its origin. */
-type Lineage = Partial<Data<'session/created'>> & { id: string; isRemoved: boolean };
+export type Lineage = Partial<Data<'session/created'>> & { id: string; isRemoved: boolean };
 
 /** Removes a session with its children. A purge takes the forks too, and erases every trace from the store's files. */
 export async function removeSession(store: Store, reference: string, purge: boolean): Promise<Removal> {
@@ -41,7 +41,7 @@ export async function removeSession(store: Store, reference: string, purge: bool
 }
 
 /** A damaged first event names no relative, and its session can still be removed. */
-function readLineage({ record, isRemoved }: Beginning): Lineage {
+export function readLineage({ record, isRemoved }: Beginning): Lineage {
   const created = vocabulary['session/created'].data.safeParse(parseObject(record.data));
   return { id: record.session, isRemoved, ...created.data };
 }
@@ -74,7 +74,7 @@ function sessionsToRemove(logs: Lineage[], session: string, withForks: boolean):
 }
 
 /** Of each session that is removed, now or earlier, only the events that some fork still inherits stay. */
-function planTrims(logs: Lineage[], removed: Set<string>): Trim[] {
+export function planTrims(logs: Lineage[], removed: Set<string>): Trim[] {
   const logById = new Map(logs.map((log) => [log.id, log]));
   const isGone = ({ id, isRemoved }: Lineage) => isRemoved || removed.has(id);
   const inheritedUpTo = new Map<string, number>();

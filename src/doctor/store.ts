@@ -1,5 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { listSessions } from '../core/log/catalog.js';
+import { mebibytes } from '../events/texts.js';
 import { displayUrl } from '../providers/store/postgres/connection.js';
 import { openPostgres } from '../providers/store/postgres/open.js';
 import { openSqlite } from '../providers/store/sqlite/open.js';
@@ -33,7 +34,7 @@ export async function checkSqlite(path: string): Promise<Finding> {
     if (sessions.damage) return { status: 'failed', detail: sessions.damage };
 
     const { size, mode } = statSync(path);
-    const detail = `${path}: ${sessions.count}, ${(size / 2 ** 20).toFixed(1)} MiB.`;
+    const detail = `${path}: ${sessions.count}, ${mebibytes(size)}.`;
     const isPrivate = (mode & GROUP_AND_OTHERS) === 0;
     if (isPrivate) return { status: 'ok', detail };
     return { status: 'warning', detail: `${detail} Others can open it; run chmod 600 on it.` };

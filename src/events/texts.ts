@@ -15,6 +15,9 @@ export const shortHash = (sha256: string): string => sha256.slice(0, SHORT_HASH_
 /** A number with its noun, such as `1 tool` or `2 tools`. */
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
+/** Writes a size in bytes as, for example, "1.5 MiB". */
+export const mebibytes = (bytes: number): string => `${(bytes / 2 ** 20).toFixed(1)} MiB`;
+
 /** A call with its arguments unescaped. A simple call takes one line, and any other has a line for each argument. */
 export function callText(call: CallLike): string {
   const fields = parseObject(call.arguments) ?? { arguments: call.arguments };

@@ -1,5 +1,3 @@
-import { rm } from 'node:fs/promises';
-import { join } from 'node:path';
 import { listApprovals } from '../archive/approvals.js';
 import type { ContextReport } from '../archive/context.js';
 import { type Change, diffRequests } from '../archive/difference.js';
@@ -7,7 +5,6 @@ import { exportSessions } from '../archive/export.js';
 import { forkSession } from '../archive/fork.js';
 import { Pictures } from '../archive/pictures/pictures.js';
 import { type RebuiltRequest, rebuildRequest } from '../archive/rebuild.js';
-import { type Removal, removeSession } from '../archive/remove.js';
 import { type Renamed, renameSession } from '../archive/rename.js';
 import type { RequestNumber } from '../archive/request-number.js';
 import { type CacheCauses, type Costs, readCacheReport } from '../archive/spending.js';
@@ -21,14 +18,13 @@ import { findSession, listFamily, type SessionInfo } from '../core/log/catalog.j
 import { withPluginCodecs } from '../core/log/plugin-codecs.js';
 import { readEvents } from '../core/log/read-log.js';
 import { SYSTEM_AMBIENT } from '../core/log/system-ambient.js';
-import { withCopiesRemoved } from '../delegation/isolation/clean-up.js';
 import { VerbatimError } from '../events/errors.js';
 import type { Prices } from '../events/usage.js';
 import { type Event, qualifiedModel } from '../events/vocabulary.js';
 import type { Imported, ImportOptions } from '../foreign/importers/import-path.js';
 import { createImportServices } from '../foreign/importers/import-services.js';
 import { collectSecrets } from '../foreign/secrets.js';
-import { type Environment, recordingFolders, resolveHome } from '../platform/home.js';
+import type { Environment } from '../platform/home.js';
 import type { Secrets } from '../platform/secrets.js';
 import type { CacheReport } from '../projections/questions/cache.js';
 import type { Match } from '../projections/questions/provenance.js';
@@ -40,10 +36,11 @@ import type { LogSource, Store } from '../seams/store.js';
 import { importWithPlugins, projectSession } from './archive-plugins.js';
 import { type ContextHtmlOptions, type ContextOptions, drawContext, profileContext } from './context-method.js';
 import { findSessions, type SessionsOptions } from './find-sessions.js';
+import { type KeepingMethods, keepingMethods } from './keeping-methods.js';
 import { type CostOptions, type PeriodOptions, sumCacheBreaks, sumCosts } from './spending-methods.js';
 
 /** What can be done with a store and no open session. A `session` is an id, a unique prefix of one, or `last`. */
-export interface Archive {
+export interface Archive extends KeepingMethods {
   /** Lists sessions, newest first. With `search`, it lists those whose conversation holds that text. */
   sessions(options?: SessionsOptions): Promise<(SessionInfo & { match?: Pick<Match, 'seq' | 'excerpt'> })[]>;
   /** Lists the calls that wait for `answer`, in one session or in the whole store, oldest first. */
@@ -81,8 +78,6 @@ export interface Archive {
   fork(session: string, options?: { at?: number }): Promise<{ session: string }>;
   /** Gives a session a title, also while it is open here or in another process. The model never sees the title. */
   rename(session: string, title: string): Promise<Renamed>;
-  /** Removes a session and its children. `purge` takes the forks too, and erases every trace from the store's files. */
-  rm(session: string, options?: { purge?: boolean }): Promise<Removal>;
   /**
    * Gives the text of an export. As JSON Lines it holds the descendants, and all that `verify` and `replay` need.
    * `files` adds the content of changed files, which `changes` and `undo` need, and the model may never have seen.
@@ -146,24 +141,13 @@ export function createArchive(store: () => Store, context: ArchiveContext = {}):
       const secrets = (await context.findSecrets?.()) ?? collectSecrets(env);
       return renameSession({ store: store(), ambient, secrets }, id, title);
     },
-    rm: async (session, { purge = false } = {}) => removeWithCopies(store(), env, session, purge),
+    ...keepingMethods(store, ambient, env),
     export: async (session, options = {}) => exportAs(store(), await find(session), options),
     async import(path, options = {}) {
       const services = createImportServices({ store: store(), ambient }, { env, models: defaults.models });
       return importWithPlugins(openPlugins, services, path === undefined ? { env: env ?? {} } : { path }, options);
     },
   };
-}
-
-/** Removes sessions, and the copies of files that they have left in Verbatim's home. */
-async function removeWithCopies(store: Store, env: Environment | undefined, session: string, purge: boolean) {
-  const remove = () => removeSession(store, session, purge);
-  if (!env) return remove();
-
-  const home = resolveHome(env);
-  const removal = await withCopiesRemoved(store, home, remove);
-  for (const id of removal.removed) await rm(join(recordingFolders(home), id), { recursive: true, force: true });
-  return removal;
 }
 
 async function exportAs(store: Store, session: string, { format, files }: { format?: string; files?: boolean }) {

@@ -204,6 +204,18 @@ export interface Store {
   importedFiles?(): Promise<ImportedFile[]>;
   /** Saves notes of files, each in place of any earlier one with its `pathHash`. */
   noteImportedFiles?(files: ImportedFile[]): Promise<void>;
+  /**
+   * Like `trim`, but `choose` also gets the whole list, and no lease or mailbox can change until the trims are made.
+   * With a store that lacks this, a prune takes the lease of each session that it removes.
+   */
+  trimListed?(choose: (beginnings: Beginning[], listings: Listing[]) => Trim[]): Promise<Trim[]>;
+  /** Returns the space that the store takes, and how much of that `erase` would give back, if that is known. */
+  size?(): Promise<{ bytes: number; freeBytes?: number }>;
+  /**
+   * Writes the whole store, as it is at one moment, into an empty file, as a SQLite store in which no lease is held.
+   * Returns the number of sessions. A store without it has no `backup`.
+   */
+  copyTo?(file: string): Promise<number>;
   /** Makes questions about costs fast. A store without it gives the same answers, from folding its logs. */
   readonly figures?: FigureTable;
 }

@@ -20,7 +20,7 @@ import { findSession, indexedSession, latestSession } from '../core/log/catalog.
 import { imageParts } from '../core/log/images.js';
 import { checkAttachments, checkInput, fitAttachments, type Prompting } from '../core/log/input.js';
 import { LogWriter } from '../core/log/log-writer.js';
-import { postMail } from '../core/log/mailbox.js';
+import { postMail, TASK_ID_PREFIX } from '../core/log/mailbox.js';
 import { foldLog } from '../core/log/read-log.js';
 import { textParts } from '../events/content.js';
 import { VerbatimError } from '../events/errors.js';
@@ -100,7 +100,7 @@ export async function prepareTask(
   const settings = resolveSettings(current, withFallbacks(current, change, fallbacks));
 
   const session = existing?.id ?? services.ambient.id();
-  const mail = `task/${services.ambient.id()}`;
+  const mail = `${TASK_ID_PREFIX}${services.ambient.id()}`;
   const hasEarlierWork = existing?.hasWork || batch.sessions.has(session);
   batch.sessions.add(session);
 

@@ -1,4 +1,5 @@
 import { textParts } from '../../events/content.js';
+import { VerbatimError } from '../../events/errors.js';
 import { wellFormedJson } from '../../events/json.js';
 import type { Data } from '../../events/vocabulary.js';
 import { waitingQuestions } from '../../projections/session/waiting.js';
@@ -11,6 +12,9 @@ export type InputKind = 'followup' | 'steer' | 'context';
 /** The id of a message that cancels a session begins with this. */
 export const CANCEL_ID_PREFIX = 'cancel/';
 
+/** The id of a message that brings a task to the workers begins with this. */
+export const TASK_ID_PREFIX = 'task/';
+
 /** The id of a message that renames a session begins with this. */
 export const RENAME_ID_PREFIX = 'rename/';
 
@@ -21,7 +25,7 @@ export const ANSWER_ID_PREFIX = 'answer/';
 const ORDER_PREFIXES = [CANCEL_ID_PREFIX, RENAME_ID_PREFIX, ANSWER_ID_PREFIX];
 
 /** Leaves input in a session's mailbox. That needs no lease, so another process may own the session. */
-export function postMail(
+export async function postMail(
   { store, secrets }: Pick<LogServices, 'store' | 'secrets'>,
   session: string,
   id: string,
@@ -29,7 +33,9 @@ export function postMail(
   text: string,
 ) {
   const body = wellFormedJson(secrets.stringify({ kind, content: textParts(text) }));
-  return store.post(session, { id, body });
+  await store.post(session, { id, body });
+  // A store drops the mail of a session that is gone.
+  if (!(await store.head(session))) throw new VerbatimError('not_found', `Session ${session} has just been removed.`);
 }
 
 /**

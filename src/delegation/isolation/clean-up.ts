@@ -41,6 +41,25 @@ export async function putAwayAbandoned(verbatimHome: string): Promise<void> {
   }
 }
 
+/** Gives a test of whether a workspace is in a copy that holds work which its parent does not have. */
+export function unmergedWorkFinder(verbatimHome: string): (workspace: string) => Promise<boolean> {
+  const folders = CopyFolder.list(verbatimHome);
+  return async (workspace) => {
+    const folder = folders.find(({ files }) => workspace === files || workspace.startsWith(`${files}/`));
+    return folder !== undefined && holdsWork(folder);
+  };
+}
+
+async function holdsWork(folder: CopyFolder): Promise<boolean> {
+  try {
+    const manifest = folder.readManifest();
+    return folder.hasUnmerged || (manifest !== undefined && (await findChildChanges(folder, manifest)).size > 0);
+  } catch {
+    // A copy that cannot be read may hold work.
+    return true;
+  }
+}
+
 /** Runs a removal of sessions, and then removes the copies that they had, with any unmerged work. */
 export async function withCopiesRemoved<Result extends { removed: string[] }>(
   store: Store,

@@ -3,10 +3,12 @@ import { bisectCommand } from './commands/experimenting/bisect.js';
 import { experimentsCommand } from './commands/experimenting/experiments.js';
 import { whatifCommand } from './commands/experimenting/whatif.js';
 import { answerCommand } from './commands/managing/answer.js';
+import { backupCommand } from './commands/managing/backup.js';
 import { cancelCommand } from './commands/managing/cancel.js';
 import { exportCommand } from './commands/managing/export.js';
 import { forkCommand } from './commands/managing/fork.js';
 import { importCommand } from './commands/managing/import.js';
+import { pruneCommand } from './commands/managing/prune.js';
 import { renameCommand } from './commands/managing/rename.js';
 import { rmCommand } from './commands/managing/rm.js';
 import { tapCommand } from './commands/managing/tap/tap.js';
@@ -77,6 +79,8 @@ export const COMMANDS: CommandDefinition[] = [
   forkCommand,
   renameCommand,
   rmCommand,
+  pruneCommand,
+  backupCommand,
   exportCommand,
   importCommand,
   modelsCommand,

@@ -1,5 +1,6 @@
-import { sql } from 'kysely';
+import { type RawBuilder, sql } from 'kysely';
 import type { BlobRecord } from '../../seams/store.js';
+import { type Engine, isAmong } from './engine.js';
 import { type Database, table } from './schema.js';
 
 /** Stores a blob unless it is already there, and notes which event refers to it. */
@@ -22,17 +23,12 @@ export async function readBlob(db: Database, sha256: string): Promise<Uint8Array
   return row?.bytes;
 }
 
-/** Drops the references of a session's events after a `seq`, and deletes the blobs that nothing else refers to. */
-export async function releaseBlobs(db: Database, session: string, after: number): Promise<void> {
-  const released = await db
-    .deleteFrom('blob_refs')
-    .where('session', '=', session)
-    .where('seq', '>', after)
-    .returning('sha256')
-    .execute();
+/** Drops the references that meet a condition, and deletes the blobs that nothing else refers to. */
+export async function releaseBlobs(db: Database, engine: Engine, isReleased: RawBuilder<boolean>): Promise<void> {
+  const released = await db.deleteFrom('blob_refs').where(isReleased).returning('sha256').execute();
+  if (released.length === 0) return;
 
-  for (const { sha256 } of released) {
-    await sql`delete from ${table('blobs')} where sha256 = ${sha256}
-      and not exists (select 1 from ${table('blob_refs')} where sha256 = ${sha256})`.execute(db);
-  }
+  const hashes = released.map(({ sha256 }) => sha256);
+  await sql`delete from ${table('blobs')} where ${isAmong(engine, 'sha256', hashes)}
+    and not exists (select 1 from ${table('blob_refs')} where blob_refs.sha256 = blobs.sha256)`.execute(db);
 }

@@ -1,4 +1,4 @@
-import type { QueryExecutorProvider, RawBuilder } from 'kysely';
+import { type QueryExecutorProvider, type RawBuilder, sql } from 'kysely';
 import type { EventRecord } from '../../events/record.js';
 import type { ListFilter } from '../../seams/store.js';
 
@@ -31,4 +31,11 @@ export interface Engine {
   lockAll(db: QueryExecutorProvider): Promise<unknown>;
   /** Wipes deleted rows from the database's files. */
   erase(db: QueryExecutorProvider): Promise<void>;
+  /** A query for the `bytes` that the store takes, and for the `freeBytes` among them if the database can tell. */
+  measure: string;
+}
+
+/** Tests whether a column has one of these values. It takes one parameter, however many they are. */
+export function isAmong(engine: Engine, column: string, values: string[]): RawBuilder<boolean> {
+  return sql<boolean>`${sql.ref(column)} in (select value from ${engine.valuesOf(values)})`;
 }

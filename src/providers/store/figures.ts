@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { sql } from 'kysely';
 import type { FigureEntry, FigureFilter, FigureTable, TotalsRow } from '../../seams/figure-table.js';
 import { createDerivedTables, hasTables } from './derived-tables.js';
-import type { Engine } from './engine.js';
+import { type Engine, isAmong } from './engine.js';
 import { restoreLostHeads } from './lost-heads.js';
 import type { TableDefinition } from './migrations.js';
 import { type Database, table } from './schema.js';
@@ -161,8 +161,4 @@ async function voidTotals(db: Database, engine: Engine, sessions: string[]): Pro
     .set({ totals: null, stamp: randomUUID() })
     .where(isAmong(engine, 'session', sessions))
     .execute();
-}
-
-function isAmong(engine: Engine, column: string, values: string[]) {
-  return sql<boolean>`${sql.ref(column)} in (select value from ${engine.valuesOf(values)})`;
 }

@@ -1,3 +1,4 @@
+import { sql } from 'kysely';
 import type { EventRecord, Head } from '../../events/record.js';
 import type { Summary } from '../../projections/session/summary.js';
 import type { FigureTable } from '../../seams/figure-table.js';
@@ -17,7 +18,7 @@ import type {
 import { appendBatches } from './append.js';
 import { readBlob } from './blobs.js';
 import type { Engine } from './engine.js';
-import { SqlFigureTable, trimFigures } from './figures.js';
+import { SqlFigureTable } from './figures.js';
 import { noteImportedFiles, readImportedFiles } from './imported-files.js';
 import { acquireLease, occupySlot, releaseLease, renewLease, vacateSlot } from './leases.js';
 import { listSessions, restoreSummary } from './listing.js';
@@ -25,7 +26,7 @@ import { restoreLostHeads } from './lost-heads.js';
 import { postMail, readMailbox, removeMail } from './mailbox.js';
 import { readMatching } from './matching.js';
 import type { Database } from './schema.js';
-import { readBeginnings, trimSession } from './trim.js';
+import { makeTrims, readBeginnings } from './trim.js';
 
 /** A store that holds connections, which whoever opened it has to close. */
 export interface ClosableStore extends Store {
@@ -110,14 +111,27 @@ export class SqlStore implements ClosableStore {
   }
 
   trim(choose: TrimChooser): Promise<Trim[]> {
+    return this.#trim(async (transaction) => choose(await readBeginnings(transaction)));
+  }
+
+  trimListed(choose: (beginnings: Beginning[], listings: Listing[]) => Trim[]): Promise<Trim[]> {
+    return this.#trim(async (transaction) =>
+      choose(await readBeginnings(transaction), await listSessions(transaction, this.#engine, {})),
+    );
+  }
+
+  #trim(choose: (transaction: Database) => Promise<Trim[]>): Promise<Trim[]> {
     return this.#db.transaction().execute(async (transaction) => {
       await this.#engine.lockAll(transaction);
-      const trims = choose(await readBeginnings(transaction));
-      for (const trim of trims) await trimSession(transaction, trim);
-      const trimmed = trims.map(({ session }) => session);
-      await trimFigures(transaction, this.#engine, trimmed);
+      const trims = await choose(transaction);
+      await makeTrims(transaction, this.#engine, trims);
       return trims;
     });
+  }
+
+  async size(): Promise<{ bytes: number; freeBytes?: number }> {
+    const { rows } = await sql.raw<{ bytes: number; freeBytes?: number }>(this.#engine.measure).execute(this.#db);
+    return rows[0] ?? { bytes: 0 };
   }
 
   erase(): Promise<void> {

@@ -1,7 +1,9 @@
-import { sql } from 'kysely';
+import { type RawBuilder, sql } from 'kysely';
 import type { EventRecord } from '../../events/record.js';
 import type { Beginning, Trim } from '../../seams/store.js';
 import { releaseBlobs } from './blobs.js';
+import { type Engine, isAmong } from './engine.js';
+import { trimFigures } from './figures.js';
 import { type Database, table } from './schema.js';
 
 /** Returns the first stored event of every session, removed sessions included. */
@@ -14,13 +16,35 @@ export async function readBeginnings(db: Database): Promise<Beginning[]> {
   return rows.map(({ removed, ...record }) => ({ record, isRemoved: removed === 1 }));
 }
 
-/** Deletes a session's mail, its summary, its events after `keep`, and the blobs that only those events referred to. */
-export async function trimSession(db: Database, { session, keep }: Trim): Promise<void> {
-  await db.deleteFrom('events').where('session', '=', session).where('seq', '>', keep).execute();
-  await db.deleteFrom('mailbox').where('session', '=', session).execute();
-  await db.deleteFrom('sessions').where('id', '=', session).execute();
-  await releaseBlobs(db, session, keep);
-  await rewindHead(db, session, keep);
+/** Deletes each session's mail, summary and figures, its events after `keep`, and the blobs that only those refer to. */
+export async function makeTrims(db: Database, engine: Engine, trims: Trim[]): Promise<void> {
+  const sessions = trims.map(({ session }) => session);
+  await db
+    .deleteFrom('mailbox')
+    .where(isAmong(engine, 'session', sessions))
+    .execute();
+  await db
+    .deleteFrom('sessions')
+    .where(isAmong(engine, 'id', sessions))
+    .execute();
+
+  // The sessions that go whole can be thousands, so they go together.
+  const whole = trims.filter(({ keep }) => keep === 0).map(({ session }) => session);
+  const isWhole = isAmong(engine, 'session', whole);
+  await deleteEvents(db, engine, isWhole);
+  await db.deleteFrom('heads').where(isWhole).execute();
+
+  for (const { session, keep } of trims.filter(({ keep }) => keep > 0)) {
+    await deleteEvents(db, engine, sql`session = ${session} and seq > ${keep}`);
+    await rewindHead(db, session, keep);
+  }
+  await trimFigures(db, engine, sessions);
+}
+
+/** `isDeleted` is a condition on the columns `session` and `seq`. */
+async function deleteEvents(db: Database, engine: Engine, isDeleted: RawBuilder<boolean>): Promise<void> {
+  await db.deleteFrom('events').where(isDeleted).execute();
+  await releaseBlobs(db, engine, isDeleted);
 }
 
 /** Moves the head back to the last kept event and marks the session as removed. With no event left, the head goes. */

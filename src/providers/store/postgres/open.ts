@@ -2,6 +2,7 @@ import { VerbatimError } from '../../../events/errors.js';
 import { type ClosableStore, SqlStore } from '../sql-store.js';
 import { ChangeWatcher } from './change-watcher.js';
 import { connectionOptions, describeDriverError, displayUrl } from './connection.js';
+import { copyToSqlite } from './copy.js';
 import { openDatabase } from './dialect.js';
 import { POSTGRES_ENGINE } from './engine.js';
 import { migrateIfNeeded } from './format.js';
@@ -31,6 +32,7 @@ export async function openPostgres(url: string): Promise<ClosableStore> {
   const watchers = { events: new ChangeWatcher(db, 'events'), mail: new ChangeWatcher(db, 'mail') };
   return {
     ...withRetries(new SqlStore(db, POSTGRES_ENGINE)),
+    copyTo: (file) => copyToSqlite(db, file),
     watch: (topic, session, listener) => watchers[topic].watch(session, listener),
     close() {
       for (const watcher of Object.values(watchers)) watcher.stop();

@@ -46,6 +46,8 @@ export function withRetries(store: SqlStore): Store {
     index: (session, summary) => retryTransient(() => store.index(session, summary)),
     beginnings: () => retryTransient(() => store.beginnings()),
     trim: (choose) => retryTransient(() => store.trim(choose)),
+    trimListed: (choose) => retryTransient(() => store.trimListed(choose)),
+    size: () => retryTransient(() => store.size()),
     erase: () => retryTransient(() => store.erase()),
     post: (session, mail) => retryTransient(() => store.post(session, mail)),
     mailbox: (session) => retryTransient(() => store.mailbox(session)),

@@ -24,6 +24,8 @@ export const SQLITE_ENGINE: Engine = {
   lock: async () => {},
   lockAll: async () => {},
   erase,
+  measure: `select page_count * page_size as bytes, freelist_count * page_size as freeBytes
+    from pragma_page_count, pragma_freelist_count, pragma_page_size`,
 };
 
 /** Deleted rows live on in free pages, which a vacuum drops, and in the write-ahead log, which a checkpoint empties. */

@@ -3,8 +3,10 @@ import type { Batch, Lease, Mail } from '../../../seams/store.js';
 import type { Database } from '../schema.js';
 import { SqlStore } from '../sql-store.js';
 import { Coalescer } from './coalescer.js';
+import { finishCopy, withConnection } from './copy.js';
 import { SQLITE_ENGINE } from './engine.js';
 import { damagedStoreMessage } from './faults.js';
+import { IN_MEMORY } from './file.js';
 import {
   acquireTogether,
   appendTogether,
@@ -72,6 +74,14 @@ export class SqliteStore extends SqlStore {
 
   sessionsWithMail(): Promise<string[]> {
     return listSessionsWithMail(this.#db);
+  }
+
+  async copyTo(file: string): Promise<number> {
+    const copyFrom = (db: Database) => sql`vacuum into ${file}`.execute(db);
+    // On a connection of its own, the copy does not hold up this process's sessions.
+    const canConnectAgain = this.#path !== IN_MEMORY && !this.readOnly;
+    await (canConnectAgain ? withConnection(this.#path, copyFrom) : copyFrom(this.#db));
+    return withConnection(file, finishCopy);
   }
 
   async damage(): Promise<string | undefined> {
