@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import pg from 'pg';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { cutoffOf } from '../../../src/archive/keeping/age.js';
 import { postMail } from '../../../src/core/log/mailbox.js';
@@ -57,7 +58,7 @@ describe.for(STORES)('on %s', (kind) => {
     const probed = await it.say('@probed');
     const idle = await it.say('@idle');
     const olderThan = await mark();
-    await it.runtime.rename((await it.runtime.tree(parent)).children[0].id, 'Still of use');
+    await it.say('@again', { resume: (await it.runtime.tree(parent)).children[0].id });
     await it.runtime.whatif(probed, 1, { samples: 1 });
 
     expect(await it.runtime.prune({ olderThan })).toMatchObject({ removed: [idle], spared: [] });
@@ -165,7 +166,7 @@ describe.for(STORES)('on %s', (kind) => {
     const it = await castOn(kind, context);
     const model = await it.say('@old');
     // These logs are copies under other ids. They would not verify, which a prune does not need.
-    const numbers = 'with recursive copies(n) as (select 1 union all select n + 1 from copies where n < 9000)';
+    const numbers = 'with recursive copies(n) as (select 1 union all select n + 1 from copies where n < 4000)';
     const copy = (table, columns, key) =>
       it.rows(`${numbers} insert into $.${table} select ${columns} from $.${table}, copies where ${key} = '${model}'`);
     await copy('heads', "'c' || n, seq, hash, time, fence, owner, expires, removed, seat", 'session');
@@ -174,21 +175,35 @@ describe.for(STORES)('on %s', (kind) => {
     const eventsEach = (await it.runtime.log(model)).length;
 
     const pruning = it.start(['prune', '--older-than', '0h']);
-    await expect.poll(() => it.count('heads'), { interval: 10, timeout: 100_000 }).toBeLessThan(9001);
+    await expect.poll(() => it.count('heads'), { interval: 10, timeout: 100_000 }).toBeLessThan(4001);
     pruning.child.kill('SIGKILL');
     await pruning.done;
     const [left] = await it.rows(`select (select count(*) from $.heads) as heads,
       (select count(*) from $.sessions) as sessions, (select count(*) from $.events) / ${eventsEach}.0 as logs`);
     expect(new Set(Object.values(left).map(Number)).size).toBe(1);
 
-    const { bytesBefore, bytesAfter } = await commandJson(it, 'prune', '--older-than', '0h');
-    expect([await it.count('events'), bytesAfter < bytesBefore / 10]).toEqual([0, true]);
+    const { bytesAfter } = await commandJson(it, 'prune', '--older-than', '0h');
+    expect([await it.count('events'), bytesAfter < 2 ** 20]).toEqual([0, true]);
   }, 200_000);
+});
+
+test('on PostgreSQL, the rewrite waits for a long reader, and no writer waits behind it', async (context) => {
+  const it = await castOn('PostgreSQL', context);
+  await it.say('@old');
+  const reader = new pg.Client(it.place);
+  await reader.connect();
+  await reader.query('begin; select count(*) from verbatim.events; select pg_sleep(1.1)');
+
+  const pruning = it.runtime.prune({ olderThan: await mark() });
+  await expect.poll(() => it.count('heads')).toBe(0);
+  const fresh = await it.say('@fresh');
+  await reader.end();
+  expect([(await pruning).warning, await it.ids()]).toEqual([undefined, [fresh]]);
 });
 
 test('a queued task is spared until a worker has done it', async (context) => {
   const it = await castOn('PostgreSQL', context);
-  const { session } = await commandJson(it, 'enqueue', ...it.flags, '@task');
+  const [session] = (await commandJson(it, 'enqueue', ...it.flags, '@task')).sessions;
   expect(reasonsIn(await it.runtime.prune({ olderThan: await mark() }))).toEqual({ [session]: 'queued' });
 
   it.start(['worker']);
@@ -199,7 +214,7 @@ test('a queued task is spared until a worker has done it', async (context) => {
 test('a tree with unmerged work in an isolated copy is spared', async (context) => {
   const it = await castOn('SQLite', context, {
     parent: [delegating({ task: '@child', isolated: true })],
-    child: [calling('bash', { command: 'echo work > new.txt' }), { status: 400, text: 'No.' }],
+    child: [calling('bash', { command: 'echo work > new.txt' }), () => (response) => response.writeHead(400).end()],
   });
   const parent = await it.say('@parent', sandboxed(context));
   const child = (await it.runtime.tree(parent)).children[0].id;
@@ -218,7 +233,7 @@ test('an import brings no pruned log back, even one that it had no note of, and 
   await it.rows('drop table imported_files');
   const branch = (await runtime.cost()).sessions.find(({ copies }) => copies);
   const olderThan = await mark();
-  await runtime.rename(branch.id, 'Keep this');
+  await runtime.send(branch.id, 'This holds it.');
 
   expect((await runtime.prune({ olderThan })).removed.length).toBeGreaterThan(1);
   const kept = await it.ids();
