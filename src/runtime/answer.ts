@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { findSession, indexedSession } from '../core/log/catalog.js';
-import { ANSWER_ID_PREFIX } from '../core/log/mailbox.js';
+import { ANSWER_ID_PREFIX, TASK_ID_PREFIX } from '../core/log/mailbox.js';
 import { foldLog } from '../core/log/read-log.js';
 import { withoutAgent } from '../delegation/cancel.js';
 import type { ExplainedRefusal } from '../events/approval-answer.js';
@@ -81,7 +81,7 @@ async function readQuestion(store: Store, session: string, request: number) {
     if (event.type !== 'inbox/added' || event.data.kind !== 'followup') return;
     const { mail } = event.data;
     // Other mail goes to whoever runs the session already.
-    isEnqueued = mail !== undefined && (isEnqueued || mail.startsWith('task/'));
+    isEnqueued = mail !== undefined && (isEnqueued || mail.startsWith(TASK_ID_PREFIX));
   }
 
   const { state } = await foldLog(store, session, { visit });
