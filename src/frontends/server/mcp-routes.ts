@@ -9,7 +9,8 @@ const cwd = z.string().optional();
 /** Makes the routes below `/api/mcp`. */
 export function mcpRoutes(sessions: OpenSessions): Hono {
   const routes = new Hono();
-  const managerFor = (folder: string | undefined) => sessions.mcpServers(folder ? { cwd: expandHome(folder) } : {});
+  const managerFor = (folder: string | undefined) =>
+    sessions.defaults.mcpServers(folder ? { cwd: expandHome(folder) } : {});
 
   routes.get('/', async (context) => context.json(await managerFor(parseParams(context, { cwd }).cwd).list()));
 

@@ -81,7 +81,7 @@ function addSettingsRoutes(routes: Hono, sessions: OpenSessions): void {
 
   routes.get('/plugins', async (context) => {
     const { cwd, ...chosen } = parseParams(context, { preset: optionalText, cwd: optionalText });
-    return context.json(await sessions.plugins({ ...chosen, ...workspaceOption(cwd) }));
+    return context.json(await sessions.defaults.plugins({ ...chosen, ...workspaceOption(cwd) }));
   });
 
   routes.get('/providers/:name/models', async (context) => {

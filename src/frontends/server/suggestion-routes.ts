@@ -22,7 +22,7 @@ export function suggestionRoutes(sessions: OpenSessions): Hono {
 
   async function findWorkspace({ session, cwd, preset }: ReturnType<typeof readPlace>) {
     if (session) return sessions.workspaceOf(await sessions.resolveId(session));
-    return sessions.previewWorkspace({ ...(cwd && { cwd: expandHome(cwd) }), ...(preset && { preset }) });
+    return sessions.defaults.previewWorkspace({ ...(cwd && { cwd: expandHome(cwd) }), ...(preset && { preset }) });
   }
 
   function searchIn(place: ReturnType<typeof readPlace>): Promise<PathSearch> {

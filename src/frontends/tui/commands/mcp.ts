@@ -8,7 +8,10 @@ import { askAboutServers } from '../session/server-approval.js';
 /** Lists the session's MCP servers with what each gives it, and asks about those that wait for a yes. */
 export async function showServers({ sessions, display, current }: TerminalApp): Promise<void> {
   const session = await sessions.acquire(current.id);
-  const manager = sessions.mcpServers({ otherSetups: false, ...session.state.headers.configured?.data.settings });
+  const manager = sessions.defaults.mcpServers({
+    otherSetups: false,
+    ...session.state.headers.configured?.data.settings,
+  });
   const { servers, warnings } = await manager.list();
 
   const lines = servers.flatMap((server) => {

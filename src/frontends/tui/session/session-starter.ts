@@ -23,7 +23,7 @@ export class SessionStarter {
 
   /** Tries until a session opens. It returns `undefined` if the user gives up. */
   async start(options: SessionOptions = {}): Promise<LiveSession | undefined> {
-    await askAboutServers(this.#sessions.mcpServers(options), this.#display);
+    await askAboutServers(this.#sessions.defaults.mcpServers(options), this.#display);
     for (;;) {
       try {
         return await this.#sessions.start({ ...options, ...this.#overrides });
