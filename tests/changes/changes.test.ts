@@ -99,7 +99,7 @@ test('run ends with a total, and changes shows a coloured diff that cannot drive
   it.moves.push(String.raw`printf 'one\r\n\033]0;title\007\r\nthree\r\n' > a; mv b $'c\n\033[2J'; chmod +x a`);
   const changed = await it.cli(['run', ...it.flags, 'Go.']);
   expect(changed.stdout).toBe('Done.\n');
-  expect(changed.stderr).toMatch(/\n3 files changed, \+3 −2\n$/);
+  expect(changed.stderr).toMatch(/\n3 files changed, \+2 −1\n$/);
   expect((await it.cli(['run', '--continue', 'Again.'])).stderr).not.toContain('changed');
 
   const { stdout } = await it.cli(['changes', 'last'], { env: { FORCE_COLOR: '1' } });

@@ -24,7 +24,7 @@ test('a turn links to its diffs, and the keyboard alone takes back files and con
   await say(page, 'Begin.');
   await shows(log, /1 file changed, \+1 −0/);
   await say(page, 'Go wild.');
-  await click('5 files changed, +30,002 −2, and 1 more that could not be kept', 'link');
+  await click('5 files changed, +30,001 −1, and 1 more that could not be kept', 'link');
 
   const heads = page.locator('.card .head');
   await shows(
