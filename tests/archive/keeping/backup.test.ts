@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { latch } from '../../support/cast.js';
 import { smallDisk } from '../../support/disk.js';
+import { fleet } from '../../support/fleet.js';
 import { calling } from '../../support/responses.js';
-import { cold, rig } from '../../support/rig.js';
+import { cold, ROOT, rig } from '../../support/rig.js';
 import { scratch } from '../../support/scratch.js';
 import { query } from '../../support/sql.js';
 import { STORES } from '../../support/stores.js';
@@ -126,6 +127,28 @@ test('a kill leaves nothing under the name, and the next backup removes the draf
   expect([existsSync(file), readdirSync(folder).map((name) => modeOf(join(folder, name)))]).toEqual([false, [0o700]]);
   expect((await it.cli(['backup', file])).stdout).toContain(`Wrote 1 session to ${file}`);
   expect(readdirSync(folder)).toEqual(['copy.db']);
+});
+
+test('a store of the first release is saved whole, and can then be pruned', async () => {
+  const it = await rig();
+  copyFileSync(join(ROOT, 'fixtures/stores/format-1/sessions.db'), it.store);
+  const file = join(scratch(), 'copy.db');
+  const runtime = await it.boot();
+  const verified = await runtime.verify();
+  const { sessions } = await runtime.backup(file);
+  expect(await cold(file, (archive) => archive.verify())).toEqual(verified);
+
+  const { removed } = await runtime.prune({ olderThan: '0h' });
+  expect(removed.length).toBeGreaterThan(0);
+  expect([(await runtime.sessions()).length, (await runtime.verify()).ok]).toEqual([sessions - removed.length, true]);
+});
+
+test('both commands work through a pooler', async (context) => {
+  const it = await fleet(context, () => ({ text: 'Done.' }), {}, { isPooled: true });
+  const { session } = await it.run('One.');
+  expect(await commandJson(it, 'backup', join(scratch(), 'copy.db'))).toMatchObject({ sessions: 1 });
+  const { removed, warning } = await commandJson(it, 'prune', '--older-than', '0h');
+  expect([removed, warning]).toEqual([[session], undefined]);
 });
 
 test('a store in memory can be saved', async () => {
