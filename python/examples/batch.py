@@ -9,6 +9,7 @@ import argparse
 import json
 import sys
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from functools import partial
 from pathlib import Path
 
 from verbatim_agent import RunOptions, Verbatim, VerbatimError
@@ -34,7 +35,8 @@ def main() -> int:
     completed, costs = 0, []
     # Verbatim comes second so that it closes first. On Ctrl-C the pool would otherwise wait for every module.
     with ThreadPoolExecutor(args.jobs) as pool, Verbatim() as verbatim:
-        turns = {pool.submit(verbatim.run, f"Read {module}. {args.question}", **options): module for module in modules}
+        ask = partial(verbatim.run, **options)
+        turns = {pool.submit(ask, f"Read {module}. {args.question}"): module for module in modules}
         for turn in as_completed(turns):
             result = turn.result()
             print(json.dumps({"module": str(turns[turn]), **result}), flush=True)

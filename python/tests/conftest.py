@@ -31,7 +31,7 @@ def workspace(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Path:
 
 @pytest.fixture
 def env(tmp_path: Path, model: ScriptedModel) -> dict[str, str]:
-    """Nothing of the user's but the PATH, and a throwaway home whose default model is the scripted one."""
+    """Nothing of the user's but the search paths, and a throwaway home whose default model is the scripted one."""
     home = tmp_path / "home"
     (home / ".verbatim").mkdir(parents=True)
     config = {
@@ -40,7 +40,8 @@ def env(tmp_path: Path, model: ScriptedModel) -> dict[str, str]:
         "models": {"scripted/model": {"contextWindow": 10_000_000, "price": {"input": 10, "output": 100}}},
     }
     (home / ".verbatim/config.yaml").write_text(json.dumps(config))
-    return {"PATH": os.environ["PATH"], "HOME": str(home), "VERBATIM_BIN": BINARY, "SCRIPTED_API_KEY": "dummy"}
+    inherited = {name: os.environ[name] for name in ("PATH", "PYTHONPATH") if name in os.environ}
+    return {**inherited, "HOME": str(home), "VERBATIM_BIN": BINARY, "SCRIPTED_API_KEY": "dummy"}
 
 
 @pytest.fixture

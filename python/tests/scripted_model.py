@@ -19,6 +19,10 @@ def say(text: str, stop: str = "stop") -> Reply:
     return {"delta": {"content": text}, "finish_reason": stop}
 
 
+def stall_after(text: str) -> Reply:
+    return {"delta": {"content": text}}
+
+
 def call(name: str, saying: str = "", **arguments: object) -> Reply:
     made = {"index": 0, "id": "call", "function": {"name": name, "arguments": json.dumps(arguments)}}
     return {"delta": {"content": saying, "tool_calls": [made]}, "finish_reason": "tool_calls"}
@@ -57,6 +61,10 @@ class _Handler(BaseHTTPRequestHandler):
             self.server.is_over.wait()
         elif isinstance(reply, int):
             self._send(reply, "application/json", json.dumps({"error": {"message": "A scripted failure."}}))
+        elif "finish_reason" not in reply:
+            self._send(200, "text/event-stream", f"data: {json.dumps({'choices': [{'index': 0, **reply}]})}\n\n")
+            self.server.silences.put(None)
+            self.server.is_over.wait()
         else:
             chunk = {"choices": [{"index": 0, **reply}], "usage": {"prompt_tokens": 100, "completion_tokens": 10}}
             self._send(200, "text/event-stream", f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n")

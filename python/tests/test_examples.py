@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -32,10 +33,13 @@ def test_the_batch_example(env: dict[str, str], model: ScriptedModel, workspace:
     assert results["module7.py"]["status"] == "failed"
 
 
-def test_the_first_snippet_of_the_docs(env: dict[str, str], model: ScriptedModel) -> None:
-    snippet = (ROOT / "docs/python.md").read_text(encoding="utf-8").split("```python\n")[1].split("```")[0]
-    model.script(say("It adds numbers."), say("The carry."))
-    done = python(env, "-c", snippet)
+def test_the_first_snippets_of_the_docs(env: dict[str, str], model: ScriptedModel) -> None:
+    page = (ROOT / "docs/python.md").read_text(encoding="utf-8").partition("## Approvals and questions")[0]
+    snippets = "".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL))
+    program = 'email = "An invoice."\n' + re.sub(r'model="[^"]+"', 'model="scripted/model"', snippets)
+    invoice = json.dumps({"supplier": "Acme", "cents": 120})
+    model.script(say("Assam."), call("add", a=2, b=3), *map(say, ["Five.", invoice, "Once.", "Read.", "Fixed."]))
+    done = python(env, "-c", program)
     assert (done.returncode, done.stderr) == (0, "")
-    assert done.stdout.startswith("completed It adds numbers.\n")
-    assert done.stdout.endswith(" turn/ended\nThe carry.\n")
+    assert done.stdout.startswith("Assam.\n120\nOnce.{'requests': 1,")
+    assert b"Now fix it." in model.bodies[-1]

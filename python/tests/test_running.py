@@ -15,10 +15,11 @@ Take = Callable[..., shapes.Result]
 
 @pytest.fixture(params=["run", "stream"])
 def take(request: pytest.FixtureRequest, verbatim: Verbatim) -> Take:
-    """The command gives the result of `run` and the SDK works out that of `stream`. Both must pass the same tests."""
+    """`run` and `stream` must pass the same tests."""
 
     def stream(prompt: str, **options: Any) -> shapes.Result:
-        return verbatim.stream(prompt, **options).result()
+        result: shapes.Result = verbatim.stream(prompt, **options).result()
+        return result
 
     chosen: Take = verbatim.run if request.param == "run" else stream
     return lambda prompt, **options: shaped(chosen(prompt, **options), shapes.Result)
@@ -96,8 +97,8 @@ def test_no_pipe_fills_up(take: Take, model: ScriptedModel) -> None:
 
 
 def test_wrong_usage_raises_with_the_commands_message(take: Take) -> None:
-    # The prompt is never read, and is more than a pipe holds.
-    with pytest.raises(VerbatimError, match="Expected a whole number above 0"):
+    # The prompt is more than a pipe holds.
+    with pytest.raises(VerbatimError, match="maxSteps"):
         take("x" * 2**20, max_steps=0)
     with pytest.raises(VerbatimError, match="The prompt is empty"):
         take("")
@@ -153,7 +154,7 @@ def test_settings_are_given_and_taken_back(verbatim: Verbatim) -> None:
         ("Hi.", {"sandbox": "none"}, "usage"),
         ("Hi.", {"help": True}, "usage"),
         ("Hi.", {"deny": {"bash"}}, "usage"),
-        ("Hi.", {"append_system": "\0"}, "usage"),
+        ("Hi.", {"temperature": float("nan")}, "usage"),
         ("\ud800", {}, "usage"),
     ],
 )

@@ -90,13 +90,13 @@ async function routes(it) {
 
 function python() {
   const source = (name) => read(`python/src/verbatim_agent/${name}.py`);
-  const methods = (name) =>
-    matches(source(name), /^ {4}def ([a-z]\w*)/gm)
-      .sort()
-      .join(' ');
+  // An overloaded method is defined several times.
+  const methods = (...names) =>
+    [...new Set(matches(names.map(source).join('\n'), /^ {4}def ([a-z]\w*)/gm))].sort().join(' ');
   return [
     `__all__: ${matches(source('__init__').split('__all__')[1], /"(\w+)"/g).join(' ')}`,
-    `Verbatim: ${methods('_client')}`,
+    `Verbatim: ${methods('_client', '_running')}`,
+    `Session: ${methods('_session')}`,
     `Turn: ${methods('_turn')}`,
   ];
 }

@@ -2,7 +2,9 @@
 
 from ._client import Verbatim
 from ._errors import VerbatimError
-from ._options import RunOptions
-from ._turn import Turn
+from ._options import RunOptions, Task
+from ._session import Session
+from ._tool import Tool
+from ._turn import OutputTurn, Turn
 
-__all__ = ["RunOptions", "Turn", "Verbatim", "VerbatimError"]
+__all__ = ["OutputTurn", "RunOptions", "Session", "Task", "Tool", "Turn", "Verbatim", "VerbatimError"]

@@ -11,15 +11,16 @@ from . import shapes
 from ._declared import StrPath
 from ._errors import VerbatimError
 from ._jobs import Jobs
-from ._options import Composition, ExperimentOptions, ReplayOptions, RunOptions, Settings, known, words
+from ._options import Composition, ExperimentOptions, ReplayOptions, known, optional, words
 from ._process import Process
+from ._running import Running
+from ._store import choose_store
 from ._tap import Tap, serve
-from ._turn import Turn
 
 RequestNumber = int | Literal["last"]
 
 
-class Verbatim:
+class Verbatim(Running):
     """Runs the `verbatim` command, one process a call. Threads may share it.
 
     A `session` is an id, a unique prefix of one, or "last".
@@ -29,13 +30,23 @@ class Verbatim:
     """
 
     def __init__(
-        self, *, binary: StrPath | None = None, home: StrPath | None = None, env: Mapping[str, str] | None = None
+        self,
+        *,
+        binary: StrPath | None = None,
+        home: StrPath | None = None,
+        store: StrPath | None = None,
+        env: Mapping[str, str] | None = None,
     ) -> None:
-        """`binary` is by default $VERBATIM_BIN, or `verbatim` on the PATH. `env` takes the place of `os.environ`."""
+        """`binary` is by default $VERBATIM_BIN, or `verbatim` on the PATH. `env` takes the place of `os.environ`.
+
+        `store` is a SQLite file, a postgres:// URL, or ":memory:" for one that lasts until `close`.
+        """
         environment = dict(os.environ if env is None else env)
+        command = _command(binary, environment)
         if home is not None:
             environment["VERBATIM_HOME"] = os.path.abspath(home)
-        self._jobs = Jobs(_command(binary, environment), environment)
+        clean_up = choose_store(store, environment)
+        self._jobs = Jobs(command, environment, clean_up)
 
     def __enter__(self) -> Self:
         return self
@@ -47,29 +58,20 @@ class Verbatim:
         """Cancels whatever is running, in any thread, and waits for it to end. Later calls raise `closed`."""
         self._jobs.close()
 
-    def run(self, prompt: str, **options: Unpack[RunOptions]) -> shapes.Result:
-        """Runs one turn, with `resume` in an older session. A turn that fails is a result, not an exception."""
-        return cast(shapes.Result, self._json("run", _run_flags(options), stdin=_encoded(prompt)))
-
-    def stream(self, prompt: str, **options: Unpack[RunOptions]) -> Turn:
-        """Starts one turn, and returns once its session is open.
-
-        turn = verbatim.stream("Fix the test.")
-        for event in turn:
-            print(event["type"])
-        """
-        return Turn(self._jobs, words("run", {"events": True, **_run_flags(options)}), _encoded(prompt))
-
-    def resume(self, session: str, **options: Unpack[Settings]) -> shapes.Result:
-        """Goes on with no prompt: takes waiting mail, and stays until the last wake-up has rung."""
-        flags = {**known(options, Settings), "from_program": True}
-        return cast(shapes.Result, self._json("resume", flags, session))
-
     def sessions(
-        self, *, search: str | None = None, all_words: bool = False, limit: int | None = None
+        self,
+        *,
+        search: str | None = None,
+        all_words: bool = False,
+        tags: Mapping[str, str] | None = None,
+        by: str | None = None,
+        limit: int | None = None,
     ) -> list[shapes.Session]:
-        """Newest first. With `search`, those whose conversation holds that text, or with `all_words` all its words."""
-        options = {"search": search, "all_words": all_words, "limit": limit}
+        """Newest first. With `search`, those whose conversation holds that text, or with `all_words` all its words.
+
+        With `tags`, those that have all of them. `by="tag:user"` puts those together that have the same `user`.
+        """
+        options = {"search": search, "all_words": all_words, "tag": _tag_words(tags), "by": by, "limit": limit}
         return cast(list[shapes.Session], self._json("sessions", options))
 
     def log(self, session: str) -> list[shapes.Event]:
@@ -92,25 +94,30 @@ class Verbatim:
 
     def verify(self, session: str | None = None) -> shapes.Verification:
         """Checks a session and its descendants, or with no argument the whole store."""
-        return cast(shapes.Verification, self._json("verify", {"all": session is None}, *_optional(session)))
+        return cast(shapes.Verification, self._json("verify", {"all": session is None}, *optional(session)))
 
     def replay(self, session: StrPath, **options: Unpack[ReplayOptions]) -> shapes.Replay:
         """Whether a session, or the export at a path, would send the same bytes again."""
         if _is_path(session) and os.path.isdir(session):
             raise VerbatimError("usage", f"{os.fspath(session)} is a folder. Give it to replay_all.")
-        return cast(shapes.Replay, self._json("replay", _replay_flags(options), _replay_name(session)))
+        name, flags = _replay_name(session), _replay_flags(options)
+        if flags.get("tools"):
+            return cast(shapes.Replay, self._with_hooks("replay", name, options=flags))
+        return cast(shapes.Replay, self._json("replay", flags, name))
 
     def replay_all(self, *sessions: StrPath, **options: Unpack[ReplayOptions]) -> shapes.ReplaySuite:
         """Replays sessions, exports and folders of exports. One that cannot be replayed is a result too."""
-        flags = {**_replay_flags(options), "summary": True}
-        return cast(shapes.ReplaySuite, self._json("replay", flags, *map(_replay_name, sessions)))
+        names, flags = list(map(_replay_name, sessions)), _replay_flags(options)
+        if flags.get("tools"):
+            return cast(shapes.ReplaySuite, self._with_hooks("replay", names, options=flags))
+        return cast(shapes.ReplaySuite, self._json("replay", {**flags, "summary": True}, *names))
 
     def why(
         self, session: str | None, text: str, *, ignore_case: bool = False, request: RequestNumber | None = None
     ) -> shapes.Why:
         """Each place that holds a text, and the requests that showed it. With no session, over the whole store."""
         flags = {"ignore_case": ignore_case, "request": request}
-        return cast(shapes.Why, self._json("why", flags, *_optional(session), text))
+        return cast(shapes.Why, self._json("why", flags, *optional(session), text))
 
     def parts(self, session: str, n: RequestNumber) -> list[shapes.RequestPart]:
         """The parts of request `n` that an experiment can remove or replace."""
@@ -164,22 +171,29 @@ class Verbatim:
         """The hits of the prompt cache, and what broke it."""
         return cast(shapes.Cache, self._json("cache", {}, session))
 
-    def cache_causes(self, session: str | None = None, *, since: datetime | str = "1970-01-01") -> shapes.CacheCauses:
+    def cache_causes(
+        self, session: str | None = None, *, since: datetime | str = "1970-01-01", time_zone: str | None = None
+    ) -> shapes.CacheCauses:
         """The breaks of the cache by cause: in a session and its descendants, or in the whole store."""
-        return cast(shapes.CacheCauses, self._json("cache", {"since": _moment(since)}, *_optional(session)))
+        flags = {"since": _moment(since), "time_zone": time_zone}
+        return cast(shapes.CacheCauses, self._json("cache", flags, *optional(session)))
 
     def cost(
         self,
         session: str | None = None,
         *,
         since: datetime | str | None = None,
-        by: Literal["project"] | None = None,
+        tags: Mapping[str, str] | None = None,
+        by: str | None = None,
         as_: str | None = None,
         time_zone: str | None = None,
     ) -> shapes.Cost:
-        """Of a session and its descendants, or of the whole store. `as_` prices the same tokens at another model."""
-        flags = {"since": _moment(since), "by": by, "as": as_, "time_zone": time_zone}
-        return cast(shapes.Cost, self._json("cost", flags, *_optional(session)))
+        """Of a session and its descendants, or of the whole store. `as_` prices the same tokens at another model.
+
+        `by` is "project", or a tag as in "tag:user".
+        """
+        flags = {"since": _moment(since), "tag": _tag_words(tags), "by": by, "as": as_, "time_zone": time_zone}
+        return cast(shapes.Cost, self._json("cost", flags, *optional(session)))
 
     def context(
         self,
@@ -191,9 +205,8 @@ class Verbatim:
         series: bool = False,
     ) -> shapes.Context:
         """What the input of a request, of a session and its descendants, or of the whole store was spent on."""
-        when = since.astimezone(UTC).isoformat() if isinstance(since, datetime) else since
-        flags = {"by": by, "request": request, "since": when, "series": series}
-        return cast(shapes.Context, self._json("context", flags, *_optional(session)))
+        flags = {"by": by, "request": request, "since": _moment(since), "series": series}
+        return cast(shapes.Context, self._json("context", flags, *optional(session)))
 
     def context_html(
         self,
@@ -206,9 +219,8 @@ class Verbatim:
         force: bool = False,
     ) -> shapes.ContextPage:
         """Writes a session's context, or else the usage of the whole store, as one HTML page to share."""
-        when = since.astimezone(UTC).isoformat() if isinstance(since, datetime) else since
-        flags = {"html": path, "by": by, "since": when, "time_zone": time_zone, "force": force}
-        return cast(shapes.ContextPage, self._json("context", flags, *_optional(session)))
+        flags = {"html": path, "by": by, "since": _moment(since), "time_zone": time_zone, "force": force}
+        return cast(shapes.ContextPage, self._json("context", flags, *optional(session)))
 
     def tree(self, session: str) -> shapes.Tree:
         """A session and its descendants, each with its status and its own usage."""
@@ -250,6 +262,28 @@ class Verbatim:
         """Takes back the last turn that changed files, or goes to the event `to`. A conflict is a result."""
         flags = {"to": to, "force": force, "dry_run": dry_run, "cwd": cwd}
         return cast(shapes.Undo, self._json("undo", flags, session))
+
+    def prompts(self, session: str) -> list[shapes.PastPrompt]:
+        """The prompts that have started a session's turns, oldest first."""
+        return cast(list[shapes.PastPrompt], self._library("prompts", session))
+
+    def rewind(
+        self,
+        session: str,
+        prompt: int,
+        *,
+        what: Literal["both", "files", "conversation"] | None = None,
+        force: bool = False,
+        dry_run: bool = False,
+        cwd: StrPath | None = None,
+    ) -> shapes.Rewind:
+        """Goes back to just before the prompt with this `seq`: in the files by an undo, and otherwise by a fork."""
+        options = {"what": what, "force": force, "dry_run": dry_run, "cwd": cwd}
+        return cast(shapes.Rewind, self._library("rewind", session, prompt, options=options))
+
+    def project(self, session: str, projection: str) -> Any:
+        """The state of the projection with this name, which a plugin in the user's config adds."""
+        return self._library("project", session, projection)
 
     def fork(
         self, session: str, *, at: int | None = None, worktree: StrPath | None = None, cwd: StrPath | None = None
@@ -297,11 +331,19 @@ class Verbatim:
         """Removes a session and its children. `purge` takes its forks too, and erases every trace."""
         return cast(shapes.Removal, self._json("rm", {"purge": purge}, session))
 
+    def prune(self, *, older_than: datetime | str, dry_run: bool = False) -> shapes.Pruning:
+        """Removes the trees whose last activity is older than an age such as "90d", or than a moment."""
+        return cast(shapes.Pruning, self._json("prune", {"older_than": _moment(older_than), "dry_run": dry_run}))
+
+    def backup(self, file: StrPath) -> shapes.Backup:
+        """Copies the store to a new file, also while sessions run."""
+        return cast(shapes.Backup, self._json("backup", {}, file))
+
     def models(
         self, provider: str | None = None, *, base_url: str | None = None, update: bool = False
     ) -> shapes.Models:
         """What a provider offers, or each one that is set up. `update` first fetches the public catalogue."""
-        return cast(shapes.Models, self._json("models", {"base_url": base_url, "update": update}, *_optional(provider)))
+        return cast(shapes.Models, self._json("models", {"base_url": base_url, "update": update}, *optional(provider)))
 
     def mcp_list(self, *, cwd: StrPath | None = None) -> shapes.McpServers:
         """The MCP servers that the command would have in a workspace. None of them is started."""
@@ -320,10 +362,6 @@ class Verbatim:
         """Takes an MCP server out of Verbatim's files."""
         return cast(shapes.McpRemoval, self._json("mcp remove", {"scope": scope, "cwd": cwd}, name))
 
-    def _json(self, command: str, options: Mapping[str, object], *positionals: object, stdin: bytes = b"") -> Any:
-        arguments = words(command, {"json": True, **options}, *positionals)
-        return self._jobs.call(arguments, lambda process: process.json(stdin))
-
 
 def _read_bytes(process: Process) -> bytes:
     output = process.output(b"")
@@ -332,12 +370,11 @@ def _read_bytes(process: Process) -> bytes:
     return output
 
 
-def _run_flags(options: RunOptions) -> dict[str, object]:
-    """The command uses other programs' set-ups and slash commands by default. A program has to ask for each."""
-    flags = dict(known(options, RunOptions))
-    flags["from_program"] = True
-    flags["no_commands"] = not flags.pop("commands", None)
-    return flags
+def _tag_words(tags: Mapping[str, str] | None) -> list[str] | None:
+    for name in tags or ():
+        if "=" in name:
+            raise VerbatimError("usage", f"The name of the tag {name!r} cannot hold a '='.")
+    return [f"{name}={value}" for name, value in tags.items()] if tags else None
 
 
 def _is_path(session: StrPath) -> bool:
@@ -382,7 +419,7 @@ def _command(binary: StrPath | None, env: Mapping[str, str]) -> list[str]:
     return [*(["node"] if is_script else []), os.path.abspath(found)]
 
 
-def _encoded(text: str, subject: str = "The prompt") -> bytes:
+def _encoded(text: str, subject: str) -> bytes:
     try:
         return text.encode()
     except UnicodeEncodeError as error:
@@ -391,7 +428,3 @@ def _encoded(text: str, subject: str = "The prompt") -> bytes:
 
 def _moment(when: datetime | str | None) -> str | None:
     return when.astimezone(UTC).isoformat() if isinstance(when, datetime) else when
-
-
-def _optional(word: str | None) -> list[str]:
-    return [] if word is None else [word]

@@ -35,7 +35,9 @@ def stop(jobs: Sequence[Job[Any]]) -> None:
 
 
 class Jobs:
-    def __init__(self, command: Sequence[str], env: Mapping[str, str]) -> None:
+    def __init__(self, command: Sequence[str], env: Mapping[str, str], clean_up: Callable[[], None]) -> None:
+        """`clean_up` is called on closing, once the processes have ended."""
+        self._clean_up = clean_up
         self._command = command
         self._env = env
         self._lock = threading.Lock()
@@ -44,16 +46,12 @@ class Jobs:
         # No signal from the terminal reaches the processes, so an agent would otherwise work on after Python has gone.
         atexit.register(self.close)
 
-    def spawn(self, words: Sequence[str]) -> Process:
-        """A process that is not tracked. It is for a job to start and wait for, which it may do during `close`."""
-        return Process([*self._command, *words], self._env)
-
     def start(self, words: Sequence[str], read: Callable[[Process], T]) -> Job[T]:
         """`read` has a thread of its own, so the process never waits for a caller who is busy or interrupted."""
         with self._lock:
             if self._is_closed:
                 raise VerbatimError("closed", "This Verbatim has been closed.")
-            job: Job[T] = Job(self.spawn(words), futures.Future())
+            job: Job[T] = Job(Process([*self._command, *words], self._env), futures.Future())
             threading.Thread(target=self._follow, args=(job, read), daemon=True).start()
             self._running.add(job)
         return job
@@ -74,6 +72,7 @@ class Jobs:
         with self._lock:
             self._is_closed = True
         self._stop_all()
+        self._clean_up()
         atexit.unregister(self.close)
 
     def _stop_all(self) -> None:

@@ -23,14 +23,17 @@ class Process:
             raise VerbatimError("cannot_start", f"Cannot start {argv[0]}: {error.strerror}.") from error
         self._stderr: deque[bytes] = deque(maxlen=20)
         self._lock = threading.Lock()
+        self._input_lock = threading.Lock()
         self.is_cancelled = False
 
-    def lines(self, stdin: bytes) -> Iterator[bytes]:
-        """Yields the output until the process exits. Each pipe has a thread of its own, so that none fills up."""
-        helpers = [
-            threading.Thread(target=self._feed, args=(stdin,), daemon=True),
-            threading.Thread(target=self._drain, daemon=True),
-        ]
+    def lines(self, stdin: bytes | None) -> Iterator[bytes]:
+        """Yields the output until the process exits. Each pipe has a thread of its own, so that none fills up.
+
+        With no `stdin`, the input stays open for `write`.
+        """
+        helpers = [threading.Thread(target=self._drain, daemon=True)]
+        if stdin is not None:
+            helpers.append(threading.Thread(target=self._feed, args=(stdin,), daemon=True))
         for helper in helpers:
             helper.start()
         with cast(IO[bytes], self._child.stdout) as stdout:
@@ -38,6 +41,18 @@ class Process:
         self._child.wait()
         for helper in helpers:
             helper.join()
+
+    def write(self, data: bytes) -> None:
+        # The command may exit without reading, as it does on a wrong flag.
+        with self._input_lock, suppress(BrokenPipeError):
+            stdin = cast(IO[bytes], self._child.stdin)
+            if not stdin.closed:
+                stdin.write(data)
+                stdin.flush()
+
+    def close_input(self) -> None:
+        with self._input_lock, suppress(BrokenPipeError):
+            cast(IO[bytes], self._child.stdin).close()
 
     def output(self, stdin: bytes) -> bytes:
         return b"".join(self.lines(stdin))
@@ -61,7 +76,7 @@ class Process:
         last_line = stderr.rpartition("\n")[2]
         if last_line.startswith("verbatim: "):
             return VerbatimError("unknown", last_line.removeprefix("verbatim: "))
-        code = self._child.returncode
+        code = self._child.returncode or 0
         ending = f"was killed by signal {-code}" if code < 0 else f"exited with {code}"
         return VerbatimError("unknown", f"The command {ending} and gave no result. {stderr[-2000:]}".strip())
 
@@ -81,9 +96,8 @@ class Process:
             self._child.wait()
 
     def _feed(self, data: bytes) -> None:
-        # The command may exit without reading, as it does on a wrong flag.
-        with suppress(BrokenPipeError), cast(IO[bytes], self._child.stdin) as stdin:
-            stdin.write(data)
+        self.write(data)
+        self.close_input()
 
     def _drain(self) -> None:
         with cast(IO[bytes], self._child.stderr) as stderr:

@@ -1,38 +1,71 @@
 """The command's JSON, as it is printed. Later releases may add keys."""
 
-from typing import Any, Literal, NotRequired, TypedDict
+from collections.abc import Sequence
+from typing import Any, Generic, Literal, NotRequired, TypedDict, TypeVar
 
 from ._declared import TreeLimits
 
 __all__ = [
+    "Answered",
+    "Approval",
+    "ApprovalAnswer",
+    "ApprovalRequest",
+    "Backup",
+    "Bisection",
     "Blame",
     "BlamedLine",
     "Cache",
+    "CacheCauses",
+    "Cancellation",
+    "ChangedFile",
+    "Changes",
+    "ConfigReport",
     "Context",
+    "ContextPage",
     "Cost",
+    "Delta",
     "Diff",
+    "Enqueued",
+    "EvalProgress",
+    "Evaluation",
     "Event",
     "Experiment",
     "Export",
     "Fork",
     "Import",
+    "LiveOutput",
+    "McpAddition",
+    "McpRemoval",
+    "McpScope",
+    "McpServers",
+    "Message",
     "Models",
+    "OutputResult",
+    "PastPrompt",
+    "Pruning",
+    "Question",
+    "Refusal",
     "Removal",
+    "Renamed",
     "Replay",
     "ReplaySuite",
     "Request",
     "RequestPart",
     "Result",
+    "Rewind",
     "Session",
+    "ShellResult",
     "Tree",
     "TreeNode",
+    "Undo",
     "Usage",
     "Verification",
     "WhatIf",
     "Why",
+    "Withdrawn",
 ]
 
-_Status = Literal["completed", "failed", "cancelled", "limit", "interrupted", "running", "idle"]
+_Status = Literal["completed", "failed", "cancelled", "limit", "waiting", "interrupted", "running", "idle"]
 
 
 class Usage(TypedDict):
@@ -51,15 +84,174 @@ class _Problem(TypedDict):
     message: str
 
 
-class Result(TypedDict):
-    """`usage` is that of this turn, with its descendants."""
+class Approval(TypedDict):
+    """A call that waits for `Verbatim.answer`."""
 
+    id: str
     session: str
-    status: Literal["completed", "failed", "cancelled", "limit"]
+    tool: str
+    input: Any
+    title: str
+    rule: str
+    justification: NotRequired[str]
+    askedAt: str
+
+
+class Answered(TypedDict):
+    id: str
+    session: str
+    needsResume: bool
+
+
+class _Outcome(TypedDict):
+    session: str
+    status: Literal["completed", "failed", "cancelled", "limit", "waiting"]
     text: str
     usage: Usage
     truncated: NotRequired[bool]
     error: NotRequired[_Problem]
+    approvals: NotRequired[list[Approval]]
+
+
+class Result(_Outcome):
+    """`usage` is that of this turn, with its descendants. `output` is the JSON that matches an `output_schema`."""
+
+    output: NotRequired[Any]
+
+
+_Output = TypeVar("_Output")
+
+
+class OutputResult(_Outcome, Generic[_Output]):
+    """The result of a turn that was given `output`. It has an `output` if it has completed."""
+
+    output: NotRequired[_Output]
+
+
+class _TextPart(TypedDict):
+    type: Literal["text"]
+    text: str
+
+
+class Message(TypedDict):
+    role: Literal["user", "assistant"]
+    content: str | Sequence[_TextPart]
+
+
+class Delta(TypedDict):
+    """A piece of a reply."""
+
+    type: Literal["text", "reasoning", "call"]
+    text: str
+    session: str
+    request: int
+
+
+class LiveOutput(TypedDict):
+    session: str
+    call: str
+    text: str
+
+
+class _Host(TypedDict):
+    name: str
+    port: int
+
+
+class _ProposedChange(TypedDict):
+    path: str
+    before: str | None
+    after: str
+
+
+class ApprovalRequest(TypedDict):
+    """What `on_approval` is asked."""
+
+    session: str
+    seq: int
+    title: str
+    rule: str
+    call: NotRequired[str]
+    justification: NotRequired[str]
+    host: NotRequired[_Host]
+    answers: NotRequired[list[str]]
+    change: NotRequired[_ProposedChange]
+
+
+class Refusal(TypedDict):
+    answer: Literal["refuse"]
+    reason: str
+
+
+ApprovalAnswer = Literal["once", "session", "always", "refuse"] | Refusal
+
+
+class Question(TypedDict):
+    """What `on_question` is asked."""
+
+    session: str
+    question: str
+    options: NotRequired[list[str]]
+
+
+class ShellResult(TypedDict):
+    output: str
+    ending: str
+    isError: bool
+
+
+class Withdrawn(TypedDict):
+    text: str
+
+
+class Cancellation(TypedDict):
+    """`isDone` is false if the process that runs the session has yet to stop it."""
+
+    session: str
+    isDone: bool
+
+
+class Enqueued(TypedDict):
+    """It has `results` after `wait`, in the order of the tasks. One is None if the wait was stopped before it."""
+
+    sessions: list[str]
+    results: NotRequired[list[Result | None]]
+
+
+class _Score(TypedDict):
+    preset: str
+    model: str
+    attempts: int
+    passed: int
+    passRate: float
+    steps: float
+    cacheHitRate: float
+    usdPerSuccess: float | None
+
+
+class Evaluation(TypedDict):
+    isComplete: bool
+    results: str
+    scores: list[_Score]
+    attempts: list[dict[str, Any]]
+
+
+class EvalProgress(TypedDict):
+    done: int
+    total: int
+    passed: int
+    attempt: NotRequired[dict[str, Any]]
+
+
+class _ConfigSource(TypedDict):
+    path: list[str]
+    layer: str
+
+
+class ConfigReport(TypedDict):
+    config: dict[str, Any]
+    sources: list[_ConfigSource]
+    notices: list[str]
 
 
 class Event(TypedDict):
@@ -93,6 +285,7 @@ class Session(TypedDict):
     title: str
     status: _Status
     updatedAt: str
+    tags: NotRequired[dict[str, str]]
     foreign: NotRequired[str]
     match: NotRequired[_Found]
     damage: NotRequired[str]
@@ -335,6 +528,7 @@ class Cost(_Spending):
     days: list[_Group]
     rows: list[_Row]
     projects: NotRequired[list[_Group]]
+    tags: NotRequired[list[_Group]]
     problems: list[str]
 
 
@@ -542,6 +736,24 @@ class Undo(TypedDict):
     finished: NotRequired[bool]
 
 
+class PastPrompt(TypedDict):
+    """`before` is the last event before its turn."""
+
+    seq: int
+    time: str
+    text: str
+    before: int
+    files: list[str]
+
+
+class Rewind(TypedDict):
+    """`session` is the one to go on in."""
+
+    session: str
+    prompt: PastPrompt
+    undo: NotRequired[Undo]
+
+
 class RequestPart(TypedDict):
     """`id` is what `whatif` calls the part."""
 
@@ -701,6 +913,29 @@ class Removal(TypedDict):
     removed: list[str]
     kept: list[_Kept]
     origin: NotRequired[str]
+
+
+class _Spared(TypedDict):
+    session: str
+    title: str
+    reason: Literal["live", "approval", "mail", "queued", "wakeup", "unmerged", "damaged", "fork"]
+    heldBy: str
+
+
+class Pruning(TypedDict):
+    before: str
+    dryRun: bool
+    removed: list[str]
+    spared: list[_Spared]
+    bytesBefore: NotRequired[int]
+    bytesAfter: NotRequired[int]
+    warning: NotRequired[str]
+
+
+class Backup(TypedDict):
+    file: str
+    bytes: int
+    sessions: int
 
 
 class _Price(TypedDict):

@@ -1,4 +1,4 @@
-import { resolve } from 'node:path';
+import { isAbsolute, resolve } from 'node:path';
 import { unescape as percentDecode } from 'node:querystring';
 import { valueToText } from '../../events/fields.js';
 import { isObject } from '../../events/json.js';
@@ -91,5 +91,7 @@ export function storeSecrets(url: string, env: Environment): (string | undefined
 
 function optionPath(env: Environment, { store }: StoreOptions): string | undefined {
   if ((store ?? env.VERBATIM_STORE) === IN_MEMORY) return IN_MEMORY;
-  return store === undefined || URL_SCHEME.test(store) ? undefined : resolve(store);
+  if (store !== undefined) return URL_SCHEME.test(store) ? undefined : resolve(store);
+  // A relative path would name another store in each folder, and is more often a mistyped URL.
+  return isAbsolute(env.VERBATIM_STORE ?? '') ? env.VERBATIM_STORE : undefined;
 }

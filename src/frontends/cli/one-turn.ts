@@ -1,4 +1,3 @@
-import { Option } from 'commander';
 import type { Prompting } from '../../core/log/input.js';
 import type { TurnResult } from '../../core/turn/open-turn.js';
 import { hasErrorCode, VerbatimError } from '../../events/errors.js';
@@ -17,10 +16,7 @@ import { errorLine, print, printJson, report } from './output/terminal.js';
 import { type TurnFlags, withResets } from './setting-flags.js';
 import { withSessionRunner } from './with-session-runner.js';
 
-export type OneTurnFlags = TurnFlags & JsonFlag & { events?: boolean; fromProgram?: boolean };
-
-/** The Python SDK passes this flag, to get the library's default for `otherSetups` in place of the command's. */
-export const fromProgramOption = () => new Option('--from-program').hideHelp();
+export type OneTurnFlags = TurnFlags & JsonFlag & { events?: boolean };
 
 type TakeTurn = (runtime: SessionMethods, options: SessionOptions & Prompting) => Promise<TurnResult>;
 
@@ -36,7 +32,7 @@ const HOW_TO_ANSWER = 'Answer with: verbatim answer <approval> once|session|refu
 
 /** What `run`, `resume` and `compact` share: takes a turn with progress and questions, and prints its result. */
 export async function runOneTurn(flags: OneTurnFlags, takeTurn: TakeTurn): Promise<number> {
-  const { json, events, durability, fromProgram, ...sessionOptions } = withResets(flags);
+  const { json, events, durability, ...sessionOptions } = withResets(flags);
   const signal = onInterrupt();
   const progress = events ? undefined : showProgress(process.stderr);
   const dialogue = Dialogue.open(progress?.setPaused);
@@ -55,7 +51,7 @@ export async function runOneTurn(flags: OneTurnFlags, takeTurn: TakeTurn): Promi
     onQuestion: dialogue?.onQuestion,
   };
 
-  const runtimeOptions = { durability, otherSetupsByDefault: !fromProgram };
+  const runtimeOptions = { durability, otherSetupsByDefault: true };
   const { result, changed } = await withSessionRunner(runtimeOptions, async (runner) => {
     const runtime = sessionMethods(runner.open);
     const result = await takeTurn(runtime, options).catch(async (error) => {

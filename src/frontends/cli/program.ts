@@ -43,8 +43,8 @@ function createProgram(commands: CommandDefinition[]): Command {
 
 /** Adds commands to the program, or below one of its commands. */
 export function addCommands(parent: Command, commands: CommandDefinition[]): void {
-  for (const { name, description, declare, action } of commands) {
-    const command = parent.command(name).description(description);
+  for (const { name, description, isHidden, declare, action } of commands) {
+    const command = parent.command(name, { hidden: isHidden }).description(description);
     declare?.(command);
     command.action(async (...given) => {
       process.exitCode = await action(...(given as never[]));

@@ -1,6 +1,6 @@
 import { JSON_FLAG, SESSION } from '../../arguments.js';
 import type { CommandDefinition } from '../../command.js';
-import { fromProgramOption, type OneTurnFlags, runOneTurn } from '../../one-turn.js';
+import { type OneTurnFlags, runOneTurn } from '../../one-turn.js';
 import { addTurnFlags } from '../../setting-flags.js';
 
 export const resumeCommand: CommandDefinition = {
@@ -9,7 +9,6 @@ export const resumeCommand: CommandDefinition = {
   declare: (command) =>
     addTurnFlags(command)
       .argument('<session>', SESSION)
-      .addOption(fromProgramOption())
       .option(...JSON_FLAG),
   action: resume,
 };

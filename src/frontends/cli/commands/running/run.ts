@@ -2,7 +2,7 @@ import { Option } from 'commander';
 import { ATTACH_FLAG, CWD_FLAG, collect, JSON_FLAG, SESSION } from '../../arguments.js';
 import type { CommandDefinition } from '../../command.js';
 import { addInputFileFlags } from '../../input-files.js';
-import { fromProgramOption, type OneTurnFlags, runOneTurn } from '../../one-turn.js';
+import { type OneTurnFlags, runOneTurn } from '../../one-turn.js';
 import { PROMPT_ARGUMENT, STDIN_ARGUMENT, withPrompt } from '../../prompt.js';
 import { addTurnFlags } from '../../setting-flags.js';
 import { printConfig } from '../setup/config.js';
@@ -18,7 +18,6 @@ export const runCommand: CommandDefinition = {
       .addOption(new Option('--resume <session>', `go on with a session: ${SESSION}`).conflicts('continue'))
       .option('--continue', 'go on with the latest session in the workspace')
       .option('--no-commands', 'send "/name arguments" as it is, and do not run the command or skill of that name')
-      .addOption(fromProgramOption())
       .option(...CWD_FLAG)
       .option(...JSON_FLAG)
       .addOption(new Option('--events', 'print the events as JSON Lines, as they are committed').conflicts('json'))
