@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { DEFAULT_MAX_REQUESTS } from '../src/experiments/bisect/bisect.js';
-import { groupCauses } from '../src/frontends/views/bisect.js';
+import { groupCauses } from '../src/frontends/views/reports/bisect.js';
 import { createRuntime } from '../src/index.js';
 import { CASES, gradeTrial, pickTwo, seededRandom, summarize } from '../tests/support/planted-causes.js';
 import { trial as simulate } from '../tests/support/simulated-search.js';

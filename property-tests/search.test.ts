@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { searchSessions } from '../src/archive/search-sessions.js';
+import { searchSessions } from '../src/archive/search/search-sessions.js';
 import { explainText } from '../src/archive/why/why.js';
 import { listSessions } from '../src/core/log/catalog.js';
 import { LogWriter } from '../src/core/log/log-writer.js';

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { readExport } from '../src/archive/read-export.js';
+import { readExport } from '../src/archive/exports/read-export.js';
 import { openSqlite } from '../src/providers/store/sqlite/open.js';
 import { createArchive } from '../src/runtime/archive.js';
 

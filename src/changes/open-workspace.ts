@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute } from 'node:path';
-import { wasImported } from '../archive/import-mark.js';
+import { wasImported } from '../archive/exports/import-mark.js';
 import type { ConfigLoader } from '../config/composition/config-loader.js';
 import { loadRowCode } from '../config/composition/prepare.js';
 import { mountableRows } from '../config/composition/rows.js';
@@ -12,7 +12,7 @@ import type { Data, Event } from '../events/vocabulary.js';
 import { compileSandboxDenials } from '../permissions/imported-paths.js';
 import { withImportedRules } from '../permissions/imported-rules.js';
 import type { PathAccess } from '../permissions/path-rules.js';
-import { isWithin } from '../platform/path-ancestry.js';
+import { isWithin } from '../platform/files/path-ancestry.js';
 import type { FileHistory } from '../projections/questions/file-history.js';
 import { resolvePath } from '../providers/world/paths.js';
 import { protectionOf } from '../providers/world/sandbox/is-protected.js';

@@ -4,7 +4,7 @@ import { defaultSandbox } from '../config/layers/schema.js';
 import type { Settings } from '../events/settings.js';
 import { Scope } from '../kernel/scope.js';
 import { guardedWorld } from '../permissions/guarded-world.js';
-import { resolveHome } from '../platform/home.js';
+import { resolveHome } from '../platform/files/home.js';
 import { standardWorlds } from '../providers/world/plugin.js';
 import { type World, type WorldPlace, worlds } from '../seams/world.js';
 

@@ -1,6 +1,6 @@
 import type { Settings } from '../events/settings.js';
 import type { Scope } from '../kernel/scope.js';
-import type { Environment } from '../platform/home.js';
+import type { Environment } from '../platform/files/home.js';
 import type { Secrets } from '../platform/secrets.js';
 import { type ModelProvider, models } from '../seams/model.js';
 import { readStoredKeys } from './stored-keys.js';

@@ -1,10 +1,10 @@
 import { existsSync, truncateSync, writeFileSync } from 'node:fs';
 import { Mutex } from 'async-mutex';
 import type { Document } from 'yaml';
-import { type Environment, resolveHome } from '../platform/home.js';
-import { replaceFile } from '../platform/replace-file.js';
-import { readOptionalTextFile } from '../platform/text-file.js';
-import { parseLocated, readYaml } from '../platform/yaml-file.js';
+import { type Environment, resolveHome } from '../platform/files/home.js';
+import { replaceFile } from '../platform/files/replace-file.js';
+import { readOptionalTextFile } from '../platform/files/text-file.js';
+import { parseLocated, readYaml } from '../platform/files/yaml-file.js';
 import type { RuntimeSources } from './layers/load-layers.js';
 import { configPath, configSchema } from './layers/schema.js';
 

@@ -1,6 +1,6 @@
 import { providerName, type StepSetup, setUpStep } from '../core/turn/step-setup.js';
 import type { Scope } from '../kernel/scope.js';
-import type { Environment } from '../platform/home.js';
+import type { Environment } from '../platform/files/home.js';
 import { models } from '../seams/model.js';
 import type { Credentials } from './credentials.js';
 import { withEnvironmentAddress } from './environment-address.js';

@@ -1,4 +1,4 @@
-import type { Environment } from '../platform/home.js';
+import type { Environment } from '../platform/files/home.js';
 import { InstructionSearch } from '../plugins/instructions/search.js';
 import { reading } from '../plugins/shared/actions.js';
 import { findRoot, type SetupAccess } from '../plugins/shared/setup-folders.js';

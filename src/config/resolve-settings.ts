@@ -5,7 +5,7 @@ import { providerName } from '../core/turn/step-setup.js';
 import { describeIssues, VerbatimError } from '../events/errors.js';
 import { RETRY_SETTINGS } from '../events/retries.js';
 import { DECLARED_SETTINGS, type Selection, type Settings, selection, settings } from '../events/settings.js';
-import type { Environment } from '../platform/home.js';
+import type { Environment } from '../platform/files/home.js';
 import { lenient, tidy } from '../platform/lenient.js';
 import type { ModelProvider } from '../seams/model.js';
 import { defaultModel, type KeyFinder } from './default-model.js';

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import * as z from 'zod';
 import { parseObject } from '../events/json.js';
-import { type Environment, resolveHome } from '../platform/home.js';
-import { replaceFile } from '../platform/replace-file.js';
-import { readOptionalTextFile } from '../platform/text-file.js';
-import { configErrorAt } from '../platform/yaml-file.js';
+import { type Environment, resolveHome } from '../platform/files/home.js';
+import { replaceFile } from '../platform/files/replace-file.js';
+import { readOptionalTextFile } from '../platform/files/text-file.js';
+import { configErrorAt } from '../platform/files/yaml-file.js';
 
 const keysPath = (env: Environment) => join(resolveHome(env), 'keys.json');
 

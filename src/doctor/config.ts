@@ -4,7 +4,7 @@ import type { ResolvedConfig } from '../config/layers/merge.js';
 import { configPath, type Defaults } from '../config/layers/schema.js';
 import { providerName } from '../core/turn/step-setup.js';
 import { messageOf } from '../events/errors.js';
-import { type Environment, resolveHome } from '../platform/home.js';
+import { type Environment, resolveHome } from '../platform/files/home.js';
 import type { ModelProvider } from '../seams/model.js';
 import type { Check, Finding } from './check.js';
 

@@ -1,6 +1,6 @@
 import { Credentials } from '../config/credentials.js';
 import type { Scope } from '../kernel/scope.js';
-import type { Environment } from '../platform/home.js';
+import type { Environment } from '../platform/files/home.js';
 import { models } from '../seams/model.js';
 import { type Check, runCheck } from './check.js';
 import { checkConfig, checkModelSettings, type LoadedConfig } from './config.js';

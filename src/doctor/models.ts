@@ -2,7 +2,7 @@ import type { Credentials } from '../config/credentials.js';
 import { whyAddressIsIgnored } from '../config/environment-address.js';
 import { type ModelSources, setUpFirstStep } from '../config/first-step.js';
 import { messageOf, systemCode } from '../events/errors.js';
-import type { Environment } from '../platform/home.js';
+import type { Environment } from '../platform/files/home.js';
 import { proxyFor } from '../platform/network/user-proxy.js';
 import type { ModelProvider } from '../seams/model.js';
 import type { Finding } from './check.js';

@@ -1,7 +1,7 @@
 import type { ResolvedConfig } from '../config/layers/merge.js';
 import { isActionTrusted } from '../config/layers/project.js';
-import type { Environment } from '../platform/home.js';
-import { resolveHome } from '../platform/home.js';
+import type { Environment } from '../platform/files/home.js';
+import { resolveHome } from '../platform/files/home.js';
 import type { SetupAccess } from '../plugins/shared/setup-folders.js';
 import type { World } from '../seams/world.js';
 

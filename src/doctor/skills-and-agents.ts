@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Finding } from '../other-setups/finding.js';
-import { resolveHome } from '../platform/home.js';
-import { describeReadError } from '../platform/text-file.js';
+import { resolveHome } from '../platform/files/home.js';
+import { describeReadError } from '../platform/files/text-file.js';
 import type { AgentFile } from '../plugins/delegation/named/agent-file.js';
 import { readAgents } from '../plugins/delegation/named/find.js';
 import { mapModel, mapTool } from '../plugins/delegation/named/resolve.js';

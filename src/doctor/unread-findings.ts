@@ -5,8 +5,8 @@ import { messageOf } from '../events/errors.js';
 import type { Finding } from '../other-setups/finding.js';
 import { CLAUDE_MANAGED_FOLDER, claudeHome, codexHome, userHome } from '../other-setups/locations.js';
 import { readSavedToml } from '../other-setups/toml.js';
-import { isWithin } from '../platform/path-ancestry.js';
-import { projectFolders } from '../platform/project-folders.js';
+import { isWithin } from '../platform/files/path-ancestry.js';
+import { projectFolders } from '../platform/files/project-folders.js';
 import type { SetupSearch } from './setup-search.js';
 
 /** What each file or folder holds, by its name. */

@@ -3,8 +3,8 @@ import { dirname, resolve } from 'node:path';
 import * as z from 'zod';
 import { VerbatimError } from '../events/errors.js';
 import { settings } from '../events/settings.js';
+import { configErrorAt, type Located, parseLocated, readYaml } from '../platform/files/yaml-file.js';
 import { lenient } from '../platform/lenient.js';
-import { configErrorAt, type Located, parseLocated, readYaml } from '../platform/yaml-file.js';
 
 /** Matches a path that is not absolute, is not the folder itself, and has no `..` in it. */
 const PATH_INSIDE_FOLDER = /^(?!\/|\.?\/?$)(?!(.*\/)?\.\.(\/|$))/;

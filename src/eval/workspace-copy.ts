@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { cpSync, lstatSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { pathsFromRoot } from '../platform/path-ancestry.js';
+import { pathsFromRoot } from '../platform/files/path-ancestry.js';
 
 /** The temporary folder that one attempt works in. It is empty until it is filled. */
 export class WorkspaceCopy {

@@ -1,4 +1,4 @@
-import { wasImported } from '../archive/import-mark.js';
+import { wasImported } from '../archive/exports/import-mark.js';
 import { LogWriter } from '../core/log/log-writer.js';
 import { closingEvents } from '../core/turn/closing.js';
 import { VerbatimError } from '../events/errors.js';

@@ -1,4 +1,4 @@
-import { wasImported } from '../archive/import-mark.js';
+import { wasImported } from '../archive/exports/import-mark.js';
 import type { Composition } from '../config/composition/composition.js';
 import { setUpFirstStep } from '../config/first-step.js';
 import type { SettingsChange } from '../config/resolve-settings.js';

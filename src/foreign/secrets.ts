@@ -1,5 +1,5 @@
 import { readStoredKeys } from '../config/stored-keys.js';
-import type { Environment } from '../platform/home.js';
+import type { Environment } from '../platform/files/home.js';
 import { Secrets } from '../platform/secrets.js';
 import { VENDORS } from '../providers/model/vendors.js';
 

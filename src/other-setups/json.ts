@@ -1,7 +1,7 @@
 import type { ParseError } from 'jsonc-parser';
 import { VerbatimError } from '../events/errors.js';
 import { isObject, isTooDeep, TOO_DEEP, tryParse } from '../events/json.js';
-import { readOptionalTextFile } from '../platform/text-file.js';
+import { readOptionalTextFile } from '../platform/files/text-file.js';
 
 const BYTE_ORDER_MARK = /^\uFEFF/;
 

@@ -1,8 +1,8 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import type { Environment } from '../platform/home.js';
-import { isWithin } from '../platform/path-ancestry.js';
+import type { Environment } from '../platform/files/home.js';
+import { isWithin } from '../platform/files/path-ancestry.js';
 
 /** The user's home folder, which `~` stands for. */
 export function userHome(env: Environment): string {

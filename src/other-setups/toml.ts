@@ -1,5 +1,5 @@
 import { VerbatimError } from '../events/errors.js';
-import { readOptionalTextFile } from '../platform/text-file.js';
+import { readOptionalTextFile } from '../platform/files/text-file.js';
 
 /**
  * Reads a TOML file. Returns undefined if there is no such file. The error for a broken file names the file and the

@@ -1,5 +1,5 @@
 import { relative } from 'node:path';
-import { isWithin, pathsFromRoot } from '../platform/path-ancestry.js';
+import { isWithin, pathsFromRoot } from '../platform/files/path-ancestry.js';
 import type { World } from '../seams/world.js';
 import { patternsForTools } from './rules.js';
 

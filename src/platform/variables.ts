@@ -1,5 +1,5 @@
 import { VerbatimError } from '../events/errors.js';
-import type { Environment } from './home.js';
+import type { Environment } from './files/home.js';
 
 /** `${NAME}`, `${env:NAME}` or `${NAME:-default}`. */
 const VARIABLE = /\$\{(?:env:)?(\w+)(?::-([^}]*))?\}/g;

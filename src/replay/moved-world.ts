@@ -1,6 +1,6 @@
 import { dirname, relative, resolve } from 'node:path';
 import { overrideWorld } from '../permissions/guarded-world.js';
-import { isWithin } from '../platform/path-ancestry.js';
+import { isWithin } from '../platform/files/path-ancestry.js';
 import type { World } from '../seams/world.js';
 
 /**

@@ -1,4 +1,4 @@
-import { loadExport } from '../archive/export-file.js';
+import { loadExport } from '../archive/exports/export-file.js';
 import { loadPluginCodecs, openUserPlugins } from '../config/composition/user-plugins.js';
 import { listFamily } from '../core/log/catalog.js';
 import { type ReadableLogs, withPluginCodecs } from '../core/log/plugin-codecs.js';

@@ -26,10 +26,10 @@ export { defineTool } from '../seams/define-tool.js';
 export type { SessionOptions } from '../session/options.js';
 export type { Session } from '../session/session.js';
 export type { OutputResult, Runtime } from './interface.js';
+export type { StreamPart, TurnStream } from './methods/stream.js';
 export type { RuntimeOptions } from './options.js';
 export { createRuntime } from './runtime.js';
 export type * from './seam-types.js';
-export type { StreamPart, TurnStream } from './stream.js';
 
 /** Where plugins attach. `provide` or `inject` one of the first four, and `add` to the others. */
 export const seams = Object.freeze({

@@ -3,7 +3,7 @@ import { findProjection, readProjection } from '../core/log/plugin-projections.j
 import { VerbatimError } from '../events/errors.js';
 import { type Imported, type ImportOptions, importHomes, importPath } from '../foreign/importers/import-path.js';
 import type { ImportServices } from '../foreign/importers/import-services.js';
-import type { Environment } from '../platform/home.js';
+import type { Environment } from '../platform/files/home.js';
 import { importers } from '../seams/importer.js';
 import { type Projection, projections } from '../seams/projection.js';
 import type { LogSource } from '../seams/store.js';

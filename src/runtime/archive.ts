@@ -1,14 +1,14 @@
 import { listApprovals } from '../archive/approvals.js';
 import type { ContextReport } from '../archive/context.js';
 import { type Change, diffRequests } from '../archive/difference.js';
-import { exportSessions } from '../archive/export.js';
+import { exportSessions } from '../archive/exports/export.js';
+import { markdownTranscript } from '../archive/exports/transcript.js';
 import { forkSession } from '../archive/fork.js';
 import { Pictures } from '../archive/pictures/pictures.js';
 import { type RebuiltRequest, rebuildRequest } from '../archive/rebuild.js';
 import { type Renamed, renameSession } from '../archive/rename.js';
 import type { RequestNumber } from '../archive/request-number.js';
 import { type CacheCauses, type Costs, readCacheReport } from '../archive/spending.js';
-import { markdownTranscript } from '../archive/transcript.js';
 import { readTree } from '../archive/tree.js';
 import { type Verification, verifySessions, verifyStore } from '../archive/verify.js';
 import { explainText, type Why, type WhyOptions } from '../archive/why/why.js';
@@ -24,7 +24,7 @@ import { type Event, qualifiedModel } from '../events/vocabulary.js';
 import type { Imported, ImportOptions } from '../foreign/importers/import-path.js';
 import { createImportServices } from '../foreign/importers/import-services.js';
 import { collectSecrets } from '../foreign/secrets.js';
-import type { Environment } from '../platform/home.js';
+import type { Environment } from '../platform/files/home.js';
 import type { Secrets } from '../platform/secrets.js';
 import type { CacheReport } from '../projections/questions/cache.js';
 import type { Match } from '../projections/questions/provenance.js';
@@ -34,10 +34,10 @@ import type { Ambient } from '../seams/ambient.js';
 import type { Projection } from '../seams/projection.js';
 import type { LogSource, Store } from '../seams/store.js';
 import { importWithPlugins, projectSession } from './archive-plugins.js';
-import { type ContextHtmlOptions, type ContextOptions, drawContext, profileContext } from './context-method.js';
-import { findSessions, type SessionsOptions } from './find-sessions.js';
 import { type KeepingMethods, keepingMethods } from './keeping-methods.js';
-import { type CostOptions, type PeriodOptions, sumCacheBreaks, sumCosts } from './spending-methods.js';
+import { type ContextHtmlOptions, type ContextOptions, drawContext, profileContext } from './methods/context-method.js';
+import { findSessions, type SessionsOptions } from './methods/find-sessions.js';
+import { type CostOptions, type PeriodOptions, sumCacheBreaks, sumCosts } from './methods/spending-methods.js';
 
 /** What can be done with a store and no open session. A `session` is an id, a unique prefix of one, or `last`. */
 export interface Archive extends KeepingMethods {

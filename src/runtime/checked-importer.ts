@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { describeIssues, messageOf, VerbatimError } from '../events/errors.js';
 import type { Registered } from '../kernel/plugin.js';
-import type { Environment } from '../platform/home.js';
+import type { Environment } from '../platform/files/home.js';
 import type { ForeignItem, ForeignSession, Importer } from '../seams/importer.js';
 
 const paths = z.array(z.string().min(1));

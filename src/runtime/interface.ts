@@ -8,13 +8,13 @@ import type { Replay, ReplayOptions } from '../replay/replay.js';
 import type { ReplaySuite } from '../replay/suite.js';
 import type { SessionOptions } from '../session/options.js';
 import type { Session } from '../session/session.js';
-import type { Answered, LateAnswer } from './answer.js';
 import type { Archive } from './archive.js';
-import type { ExperimentMethods } from './experiment-methods.js';
-import type { FileMethods } from './file-methods.js';
-import type { Models, ModelsOptions } from './models.js';
-import type { TurnStream } from './stream.js';
-import type { ReplayingTap, ReplayingTapOptions, Tap, TapOptions } from './taps.js';
+import type { Answered, LateAnswer } from './methods/answer.js';
+import type { ExperimentMethods } from './methods/experiment-methods.js';
+import type { FileMethods } from './methods/file-methods.js';
+import type { Models, ModelsOptions } from './methods/models.js';
+import type { TurnStream } from './methods/stream.js';
+import type { ReplayingTap, ReplayingTapOptions, Tap, TapOptions } from './methods/taps.js';
 
 /** The result of a turn that was given `output`. A turn completes only if its answer fits the schema. */
 export type OutputResult<Output> = Omit<TurnResult, 'status' | 'output'> &

@@ -4,7 +4,7 @@ import { type Backup, backUpStore } from '../archive/keeping/backup.js';
 import { type Pruned, type PruneOptions, pruneStore } from '../archive/keeping/prune.js';
 import { type Removal, removeSession } from '../archive/remove.js';
 import { unmergedWorkFinder, withCopiesRemoved } from '../delegation/isolation/clean-up.js';
-import { type Environment, recordingFolders, resolveHome } from '../platform/home.js';
+import { type Environment, recordingFolders, resolveHome } from '../platform/files/home.js';
 import type { Ambient } from '../seams/ambient.js';
 import type { Store } from '../seams/store.js';
 

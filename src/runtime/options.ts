@@ -1,6 +1,6 @@
 import type { ConfigOptions } from '../config/composition/config-loader.js';
 import type { Keys } from '../config/credentials.js';
-import type { Environment } from '../platform/home.js';
+import type { Environment } from '../platform/files/home.js';
 import type { Ambient } from '../seams/ambient.js';
 
 export interface RuntimeOptions extends ConfigOptions {

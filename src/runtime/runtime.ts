@@ -2,19 +2,19 @@ import { openUserPlugins } from '../config/composition/user-plugins.js';
 import { type ReportOptions, reportConfig } from '../config/report/report.js';
 import { evaluate } from '../eval/evaluate.js';
 import type { SessionServices } from '../session/services.js';
-import { answerApproval } from './answer.js';
 import { createArchive } from './archive.js';
-import { experimentMethods } from './experiment-methods.js';
-import { fileMethods } from './file-methods.js';
 import type { Runtime } from './interface.js';
 import { learnKeys } from './learn-keys.js';
-import { listModels } from './models.js';
+import { answerApproval } from './methods/answer.js';
+import { experimentMethods } from './methods/experiment-methods.js';
+import { fileMethods } from './methods/file-methods.js';
+import { listModels } from './methods/models.js';
+import { replayMethod } from './methods/replay-method.js';
+import { sendMail } from './methods/send-mail.js';
+import { sessionMethods } from './methods/session-methods.js';
+import { Taps } from './methods/taps.js';
 import type { RuntimeOptions } from './options.js';
-import { replayMethod } from './replay-method.js';
-import { sendMail } from './send-mail.js';
-import { sessionMethods } from './session-methods.js';
 import { type SessionRunner, startSessionRunner } from './session-runner.js';
-import { Taps } from './taps.js';
 
 /**
  * Opens the store. Each session then has the plugins of its preset, the user's config and yours.

@@ -5,7 +5,7 @@ import { SYSTEM_AMBIENT } from '../core/log/system-ambient.js';
 import { readNesting } from '../delegation/limits/nesting.js';
 import { VerbatimError } from '../events/errors.js';
 import { runAll } from '../kernel/run-all.js';
-import type { Environment } from '../platform/home.js';
+import type { Environment } from '../platform/files/home.js';
 import { KeyedMutex } from '../platform/keyed-mutex.js';
 import type { Store } from '../seams/store.js';
 import type { SessionServices } from '../session/services.js';

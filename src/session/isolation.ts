@@ -2,7 +2,7 @@ import type { LogWriter } from '../core/log/log-writer.js';
 import { CopyFolder } from '../delegation/isolation/copy-folder.js';
 import type { IsolatedCopy } from '../delegation/isolation/isolated-copy.js';
 import type { MergeTarget } from '../delegation/isolation/merge-back.js';
-import { resolveHome } from '../platform/home.js';
+import { resolveHome } from '../platform/files/home.js';
 import { protectionOf } from '../providers/world/sandbox/is-protected.js';
 import type { Ending } from '../seams/loop.js';
 import type { TurnParts } from './agent-host.js';

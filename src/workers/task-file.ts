@@ -2,8 +2,8 @@ import { createReadStream } from 'node:fs';
 import * as z from 'zod';
 import { describeIssues, messageOf, toProblem, VerbatimError } from '../events/errors.js';
 import { isJsonTooDeep, TOO_DEEP } from '../events/json.js';
+import { normalizeLineEndings } from '../platform/files/text-file.js';
 import { lenient } from '../platform/lenient.js';
-import { normalizeLineEndings } from '../platform/text-file.js';
 import type { SessionServices } from '../session/services.js';
 import { type PreparedTask, prepareTask, type Task, TaskBatch } from './tasks.js';
 

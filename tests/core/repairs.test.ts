@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { fromPromise } from 'xstate';
-import { buildChat } from '../../src/frontends/views/chat.js';
+import { buildChat } from '../../src/frontends/views/chat/chat.js';
 import { definePlugin, seams } from '../../src/index.js';
 import { call, calling } from '../support/responses.js';
 import { cold, KEYS, MODELS, rig } from '../support/rig.js';

@@ -2,7 +2,7 @@ import { appendFileSync, cpSync, readFileSync, renameSync, statSync, utimesSync,
 import { join } from 'node:path';
 import { Kysely, sql } from 'kysely';
 import { expect, onTestFinished, test } from 'vitest';
-import { describeFile } from '../../src/foreign/importers/log-files.js';
+import { describeFile } from '../../src/foreign/importers/reading/log-files.js';
 import { definePlugin, seams } from '../../src/index.js';
 import { sqliteDialect } from '../../src/providers/store/sqlite/sqlite-dialect.js';
 import { createArchive } from '../../src/runtime/archive.js';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { highlightCode } from '../../src/frontends/views/highlight.js';
-import { PathSearch } from '../../src/frontends/views/path-search.js';
+import { PathSearch } from '../../src/frontends/views/prompt/path-search.js';
 
 test('code is highlighted by the word of its fence or the name of its file, across lines', () => {
   const code = '/* a\nb */ const n = "<b>";';

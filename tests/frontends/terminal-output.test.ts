@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { plainOutput, styleOutput } from '../../src/frontends/views/terminal-output.js';
+import { plainOutput, styleOutput } from '../../src/frontends/views/calls/terminal-output.js';
 
 test('colours and emphasis become styles', () => {
   expect(styleOutput('\x1b[1;31mFAIL\x1b[22m a\r\n\x1b[92mb\x1b[38;5;1mc\x1b[0m\x1b[48;2;1;31;4md\n')).toEqual([

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { LONG_LOG_EVENTS } from '../../src/frontends/tui/session/long-session.js';
-import { LONG_TURN_MS } from '../../src/frontends/views/attention.js';
+import { LONG_TURN_MS } from '../../src/frontends/views/chat/attention.js';
 import { KEY, onPty } from '../support/pty.js';
 import { call, calling, delta, frame, opening, status } from '../support/responses.js';
 import { resultsIn, rig } from '../support/rig.js';

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { callDiff } from '../../src/frontends/views/edits.js';
+import { callDiff } from '../../src/frontends/views/files/edits.js';
 import { calling } from '../support/responses.js';
 import { resultsIn, rig, useTools } from '../support/rig.js';
 

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { eventNotice } from '../../src/frontends/views/notices.js';
+import { eventNotice } from '../../src/frontends/views/chat/notices.js';
 import { definePlugin, seams } from '../../src/index.js';
 import { latch } from '../support/cast.js';
 import { calling } from '../support/responses.js';

@@ -1,10 +1,10 @@
 import { memo } from 'react';
 import { Link } from 'wouter';
 import { ownText } from '../../src/events/image-notes.js';
-import { askedQuestion } from '../../src/frontends/views/call-texts.js';
-import type { CallItem, ChatItem, InputItem, NoticeItem, ReplyItem } from '../../src/frontends/views/chat.js';
+import { askedQuestion } from '../../src/frontends/views/calls/call-texts.js';
+import type { CallItem, ChatItem, InputItem, NoticeItem, ReplyItem } from '../../src/frontends/views/chat/chat.js';
+import { parseTodoNote } from '../../src/frontends/views/chat/work.js';
 import { escapeControls } from '../../src/frontends/views/text.js';
-import { parseTodoNote } from '../../src/frontends/views/work.js';
 import { Images } from '../components/images.js';
 import { Folded } from '../components/text.js';
 import type { SessionPaths } from '../data/use-live-session.js';

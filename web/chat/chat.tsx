@@ -1,8 +1,8 @@
 import { useMemo, useState } from 'react';
 import { useHistoryState } from 'wouter/use-browser-location';
 import type { Totals } from '../../src/frontends/open-sessions/overview.js';
-import { buildChat } from '../../src/frontends/views/chat.js';
-import { endsWithPlan } from '../../src/frontends/views/plan.js';
+import { buildChat } from '../../src/frontends/views/chat/chat.js';
+import { endsWithPlan } from '../../src/frontends/views/chat/plan.js';
 import { ForkButton } from '../components/controls.js';
 import { useAction } from '../data/use-action.js';
 import type { LiveSession } from '../data/use-live-session.js';

@@ -1,7 +1,7 @@
 import { Mutex } from 'async-mutex';
 import { type ReactNode, useState } from 'react';
 import type { CommandSummary } from '../../src/frontends/open-sessions/open-sessions.js';
-import { shellCommandIn } from '../../src/frontends/views/shell-line.js';
+import { shellCommandIn } from '../../src/frontends/views/prompt/shell-line.js';
 import { ErrorMessage } from '../components/feedback.js';
 import type { Action } from '../data/use-action.js';
 import { useSnapshot } from '../data/use-snapshot.js';

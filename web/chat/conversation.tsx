@@ -1,6 +1,6 @@
 import { type ReactNode, useDeferredValue, useMemo } from 'react';
-import type { Chat, ChatItem, NoticeItem } from '../../src/frontends/views/chat.js';
-import { currentActivity, type Draft, type Presence } from '../../src/frontends/views/live.js';
+import type { Chat, ChatItem, NoticeItem } from '../../src/frontends/views/chat/chat.js';
+import { currentActivity, type Draft, type Presence } from '../../src/frontends/views/chat/live.js';
 import { MoreButton } from '../components/controls.js';
 import { Empty, StatusDot } from '../components/feedback.js';
 import type { Action } from '../data/use-action.js';

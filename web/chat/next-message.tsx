@@ -1,7 +1,7 @@
 import type { Totals } from '../../src/frontends/open-sessions/overview.js';
 import type { Choices } from '../../src/frontends/preferences/preferences.js';
-import type { Presence } from '../../src/frontends/views/live.js';
-import { shellCommandIn } from '../../src/frontends/views/shell-line.js';
+import type { Presence } from '../../src/frontends/views/chat/live.js';
+import { shellCommandIn } from '../../src/frontends/views/prompt/shell-line.js';
 import { ErrorMessage } from '../components/feedback.js';
 import { post, query } from '../data/api.js';
 import type { Action } from '../data/use-action.js';

@@ -1,6 +1,6 @@
 import { Link } from 'wouter';
-import type { NoticeItem } from '../../src/frontends/views/chat.js';
-import { PLAN_APPROVAL } from '../../src/frontends/views/plan.js';
+import type { NoticeItem } from '../../src/frontends/views/chat/chat.js';
+import { PLAN_APPROVAL } from '../../src/frontends/views/chat/plan.js';
 import { escapeControls } from '../../src/frontends/views/text.js';
 import { post } from '../data/api.js';
 import type { Action } from '../data/use-action.js';

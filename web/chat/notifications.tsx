@@ -1,7 +1,7 @@
 import { createAtom } from '@xstate/store';
 import { navigate } from 'wouter/use-browser-location';
 import type { SessionInfo } from '../../src/core/log/catalog.js';
-import { LONG_TURN_MS } from '../../src/frontends/views/attention.js';
+import { LONG_TURN_MS } from '../../src/frontends/views/chat/attention.js';
 import { get } from '../data/api.js';
 import { isLockedOut } from '../data/token.js';
 import type { Action } from '../data/use-action.js';

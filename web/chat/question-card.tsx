@@ -1,9 +1,9 @@
 import { type FormEvent, type ReactNode, useEffect, useState } from 'react';
 import { Link } from 'wouter';
-import { answerChoices, describeSaving } from '../../src/frontends/views/answers.js';
-import type { ChatItem } from '../../src/frontends/views/chat.js';
-import { editsFile } from '../../src/frontends/views/edits.js';
-import type { PendingQuestion } from '../../src/frontends/views/live.js';
+import { answerChoices, describeSaving } from '../../src/frontends/views/chat/answers.js';
+import type { ChatItem } from '../../src/frontends/views/chat/chat.js';
+import type { PendingQuestion } from '../../src/frontends/views/chat/live.js';
+import { editsFile } from '../../src/frontends/views/files/edits.js';
 import { escapeControls } from '../../src/frontends/views/text.js';
 import { MoreButton } from '../components/controls.js';
 import { ErrorMessage } from '../components/feedback.js';

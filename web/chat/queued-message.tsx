@@ -1,5 +1,5 @@
 import { imagesOf } from '../../src/events/content.js';
-import type { InputItem } from '../../src/frontends/views/chat.js';
+import type { InputItem } from '../../src/frontends/views/chat/chat.js';
 import { post, urlWithToken } from '../data/api.js';
 import type { Action } from '../data/use-action.js';
 import type { LiveSession } from '../data/use-live-session.js';

@@ -1,5 +1,5 @@
+import { TODO_MARKS, type TodoItem } from '../../src/frontends/views/chat/work.js';
 import { escapeControls } from '../../src/frontends/views/text.js';
-import { TODO_MARKS, type TodoItem } from '../../src/frontends/views/work.js';
 
 /** Shows the model's todo list as a checklist. */
 export function TodoList({ todo }: { todo: TodoItem[] }) {

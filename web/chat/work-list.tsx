@@ -1,5 +1,5 @@
+import { describeWork } from '../../src/frontends/views/chat/work.js';
 import { oneLine } from '../../src/frontends/views/text.js';
-import { describeWork } from '../../src/frontends/views/work.js';
 import { StatusDot } from '../components/feedback.js';
 import { post } from '../data/api.js';
 import type { Action } from '../data/use-action.js';

@@ -1,6 +1,6 @@
 import { messageOf } from '../../src/events/errors.js';
 import type { Event } from '../../src/events/vocabulary.js';
-import { type createLiveStore, lastSeq } from '../../src/frontends/views/live.js';
+import { type createLiveStore, lastSeq } from '../../src/frontends/views/chat/live.js';
 import { get, query, urlWithToken } from './api.js';
 
 /** How many events are loaded at a time. */

@@ -1,6 +1,6 @@
 import { useEffect, useMemo, useState } from 'react';
 import type { Event } from '../../src/events/vocabulary.js';
-import { createLiveStore, type LiveState } from '../../src/frontends/views/live.js';
+import { createLiveStore, type LiveState } from '../../src/frontends/views/chat/live.js';
 import { get, query } from './api.js';
 import { type Connection, PAGE_SIZE, SessionStream } from './session-stream.js';
 import { useSnapshot } from './use-snapshot.js';

@@ -3,7 +3,7 @@ import { Link } from 'wouter';
 import { callText, counted } from '../../src/events/texts.js';
 import type { Answer } from '../../src/events/vocabulary.js';
 import type { ExperimentSummary } from '../../src/frontends/open-sessions/experiments/report.js';
-import { type AnswerGroup, answerText } from '../../src/frontends/views/samples.js';
+import { type AnswerGroup, answerText } from '../../src/frontends/views/reports/samples.js';
 import type { Sample } from '../../src/projections/questions/experiment.js';
 import { MoreButton } from '../components/controls.js';
 import { PlainText } from '../components/text.js';

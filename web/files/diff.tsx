@@ -1,10 +1,10 @@
 import { useMemo, useState } from 'react';
 import type { Call } from '../../src/events/content.js';
 import { counted } from '../../src/events/texts.js';
-import type { CallDiff, DiffRow } from '../../src/frontends/views/call-diff.js';
-import type { CallItem } from '../../src/frontends/views/chat.js';
-import { callDiff, editsFile } from '../../src/frontends/views/edits.js';
-import { showPath } from '../../src/frontends/views/file-changes.js';
+import type { CallDiff, DiffRow } from '../../src/frontends/views/calls/call-diff.js';
+import type { CallItem } from '../../src/frontends/views/chat/chat.js';
+import { callDiff, editsFile } from '../../src/frontends/views/files/edits.js';
+import { showPath } from '../../src/frontends/views/files/file-changes.js';
 import { highlightCode } from '../../src/frontends/views/highlight.js';
 import { escapeControls } from '../../src/frontends/views/text.js';
 import { CodeLine } from '../chat/code.js';

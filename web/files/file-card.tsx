@@ -1,9 +1,9 @@
 import { useMemo, useState } from 'react';
 import { Link } from 'wouter';
 import { counted } from '../../src/events/texts.js';
-import { numberedRows } from '../../src/frontends/views/call-diff.js';
-import { describeAuthor, describeChange, type FileDiff } from '../../src/frontends/views/diffs.js';
-import { showPath } from '../../src/frontends/views/file-changes.js';
+import { numberedRows } from '../../src/frontends/views/calls/call-diff.js';
+import { describeAuthor, describeChange, type FileDiff } from '../../src/frontends/views/files/diffs.js';
+import { showPath } from '../../src/frontends/views/files/file-changes.js';
 import { formatCount } from '../../src/frontends/views/layout.js';
 import { escapeControls } from '../../src/frontends/views/text.js';
 import { NumberedDiff } from './diff.js';

@@ -1,4 +1,4 @@
-import type { PlanSection } from '../../src/frontends/views/going-back.js';
+import type { PlanSection } from '../../src/frontends/views/files/going-back.js';
 import { escapeControls } from '../../src/frontends/views/text.js';
 import { PlainText } from '../components/text.js';
 

@@ -10,7 +10,7 @@ import {
   TARGET_HINTS,
   TARGET_NAMES,
   type Target,
-} from '../../src/frontends/views/going-back.js';
+} from '../../src/frontends/views/files/going-back.js';
 import { putBack } from '../chat/box/unsent.js';
 import { ErrorMessage } from '../components/feedback.js';
 import { post } from '../data/api.js';

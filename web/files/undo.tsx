@@ -1,6 +1,6 @@
 import { useState } from 'react';
 import { useLocation } from 'wouter';
-import { describePrompt, type PromptSummary } from '../../src/frontends/views/going-back.js';
+import { describePrompt, type PromptSummary } from '../../src/frontends/views/files/going-back.js';
 import { Empty, Loaded } from '../components/feedback.js';
 import type { LiveSession } from '../data/use-live-session.js';
 import { useResource } from '../data/use-resource.js';

@@ -1,9 +1,9 @@
 import { useEffect } from 'react';
 import { Link } from 'wouter';
 import { counted } from '../../src/events/texts.js';
+import { lastSeq } from '../../src/frontends/views/chat/live.js';
 import { costCell, describeCost } from '../../src/frontends/views/describe.js';
-import { lastSeq } from '../../src/frontends/views/live.js';
-import { limitsOf } from '../../src/frontends/views/tree.js';
+import { limitsOf } from '../../src/frontends/views/reports/tree.js';
 import type { TreeNode, TreeReport } from '../../src/projections/selectors/tree-report.js';
 import { Empty, Loaded, StatusDot } from '../components/feedback.js';
 import type { LiveSession } from '../data/use-live-session.js';

@@ -1,6 +1,6 @@
 import { useSearchParams } from 'wouter';
 import type { SessionPicture } from '../../src/archive/pictures/pictures.js';
-import { lastSeq } from '../../src/frontends/views/live.js';
+import { lastSeq } from '../../src/frontends/views/chat/live.js';
 import { Empty, Loaded } from '../components/feedback.js';
 import type { LiveSession } from '../data/use-live-session.js';
 import { useResource } from '../data/use-resource.js';

@@ -1,9 +1,9 @@
 import type { FormEvent } from 'react';
 import { Link, useSearchParams } from 'wouter';
 import { formatCount } from '../../src/frontends/views/layout.js';
+import { describeUnseen, UNSEEN_HEADING } from '../../src/frontends/views/reports/unseen.js';
+import { describeExposure, describeLink, describePlace } from '../../src/frontends/views/reports/why.js';
 import { oneLine } from '../../src/frontends/views/text.js';
-import { describeUnseen, UNSEEN_HEADING } from '../../src/frontends/views/unseen.js';
-import { describeExposure, describeLink, describePlace } from '../../src/frontends/views/why.js';
 import type { Match } from '../../src/projections/questions/provenance.js';
 import type { UnseenFile } from '../../src/projections/questions/unseen.js';
 import { Empty, Loaded } from '../components/feedback.js';

@@ -1,5 +1,5 @@
 import { useLocation } from 'wouter';
-import type { Presence } from '../../src/frontends/views/live.js';
+import type { Presence } from '../../src/frontends/views/chat/live.js';
 import type { MenuItem } from '../components/menu.js';
 import { useIsNarrow } from '../components/use-is-narrow.js';
 import { post } from '../data/api.js';

@@ -1,8 +1,8 @@
 import { Link } from 'wouter';
 import type { Totals } from '../../src/frontends/open-sessions/overview.js';
+import { describeContextUse, type Presence } from '../../src/frontends/views/chat/live.js';
 import { costCell } from '../../src/frontends/views/describe.js';
 import { formatCount, percent } from '../../src/frontends/views/layout.js';
-import { describeContextUse, type Presence } from '../../src/frontends/views/live.js';
 import { StatusDot } from '../components/feedback.js';
 import { Figures } from '../components/figures.js';
 

@@ -1,6 +1,6 @@
 import { useState } from 'react';
 import { useLocation } from 'wouter';
-import type { Presence } from '../../src/frontends/views/live.js';
+import type { Presence } from '../../src/frontends/views/chat/live.js';
 import { Dialog } from '../components/dialog.js';
 import { Menu, type MenuItem } from '../components/menu.js';
 import { get, post, query } from '../data/api.js';

@@ -1,6 +1,6 @@
 import { Link, Redirect } from 'wouter';
 import type { Totals } from '../../src/frontends/open-sessions/overview.js';
-import { lastSeq } from '../../src/frontends/views/live.js';
+import { lastSeq } from '../../src/frontends/views/chat/live.js';
 import { Chat } from '../chat/chat.js';
 import { Tabs } from '../components/controls.js';
 import { Empty, ErrorBoundary, ErrorMessage, Loading } from '../components/feedback.js';

@@ -1,5 +1,5 @@
 import type { McpServerInfo } from '../../src/config/servers/describe-server.js';
-import { serverStatus, serverTarget } from '../../src/frontends/views/mcp-servers.js';
+import { serverStatus, serverTarget } from '../../src/frontends/views/reports/mcp-servers.js';
 import { ErrorMessage } from '../components/feedback.js';
 import { post, query } from '../data/api.js';
 import { useAction } from '../data/use-action.js';

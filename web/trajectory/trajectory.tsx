@@ -1,7 +1,7 @@
 import { useMemo, useState } from 'react';
 import type { Event } from '../../src/events/vocabulary.js';
 import type { RequestView } from '../../src/frontends/server/request-view.js';
-import { lastSeq } from '../../src/frontends/views/live.js';
+import { lastSeq } from '../../src/frontends/views/chat/live.js';
 import { buildTimeline, type TimelineSpan, type TimelineTurn } from '../../src/frontends/views/timeline.js';
 import { Empty, Loaded } from '../components/feedback.js';
 import { query } from '../data/api.js';

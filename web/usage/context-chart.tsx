@@ -1,7 +1,7 @@
 import { useContext, useMemo } from 'react';
 import { useLocation } from 'wouter';
-import { explainBreak } from '../../src/frontends/views/cache.js';
 import { formatCount, percent } from '../../src/frontends/views/layout.js';
+import { explainBreak } from '../../src/frontends/views/reports/cache.js';
 import { oneLine } from '../../src/frontends/views/text.js';
 import type { ContextPoint, ContextSeries } from '../../src/projections/context/series.js';
 import { axisCount, cssShare, money, shortCount } from './amounts.js';

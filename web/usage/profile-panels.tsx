@@ -1,7 +1,7 @@
 import { useState } from 'react';
 import type { ProfilePicture } from '../../src/archive/pictures/pictures.js';
-import { describeItem } from '../../src/frontends/views/context.js';
 import { formatCount, percent } from '../../src/frontends/views/layout.js';
+import { describeItem } from '../../src/frontends/views/reports/context.js';
 import { oneLine } from '../../src/frontends/views/text.js';
 import { isMessage } from '../../src/projections/context/item.js';
 import type { Paid } from '../../src/projections/context/paid.js';

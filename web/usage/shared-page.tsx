@@ -2,7 +2,7 @@
 import { useState } from 'react';
 import { createRoot } from 'react-dom/client';
 import type { SharedPage } from '../../src/archive/pictures/shared-page.js';
-import { REVEALED } from '../../src/frontends/views/shared-page.js';
+import { REVEALED } from '../../src/frontends/views/reports/shared-page.js';
 import { oneLine } from '../../src/frontends/views/text.js';
 import { useTitle } from '../components/use-title.js';
 import { ContextView, hasInput } from './context-view.js';

@@ -1,11 +1,11 @@
 import { findSession, indexedSessions, listFamily } from '../../core/log/catalog.js';
 import { hasErrorCode, VerbatimError } from '../../events/errors.js';
-import type { Environment } from '../../platform/home.js';
+import type { Environment } from '../../platform/files/home.js';
 import type { Match } from '../../projections/questions/provenance.js';
 import { type UnseenFile, wasShown } from '../../projections/questions/unseen.js';
 import type { LogSource, Store } from '../../seams/store.js';
 import { findRequestNumber, type RequestNumber } from '../request-number.js';
-import { sessionSieve, traceText } from '../search.js';
+import { sessionSieve, traceText } from '../search/search.js';
 import { findUnseenFiles } from './unseen-files.js';
 
 export interface WhyOptions {

@@ -4,7 +4,7 @@ import { indexedSessions } from '../../core/log/catalog.js';
 import { foldLog } from '../../core/log/read-log.js';
 import { hasErrorCode } from '../../events/errors.js';
 import { qualifiedModel } from '../../events/vocabulary.js';
-import { isWithin } from '../../platform/path-ancestry.js';
+import { isWithin } from '../../platform/files/path-ancestry.js';
 import { readVersion } from '../../platform/version.js';
 import { findRepository } from '../../providers/world/sandbox/git/repository.js';
 import type { Store } from '../../seams/store.js';

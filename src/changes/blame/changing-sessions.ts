@@ -1,7 +1,7 @@
 import { join, relative } from 'node:path';
 import { type IndexedSession, indexedSessions } from '../../core/log/catalog.js';
 import { hasErrorCode } from '../../events/errors.js';
-import { isWithin } from '../../platform/path-ancestry.js';
+import { isWithin } from '../../platform/files/path-ancestry.js';
 import type { ChangeEvent } from '../../projections/questions/file-history.js';
 import { mayHavePath } from '../../projections/session/path-filter.js';
 import type { Store } from '../../seams/store.js';

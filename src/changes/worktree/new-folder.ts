@@ -2,7 +2,7 @@ import { chmodSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmdirSync, 
 import { basename, dirname, join, resolve } from 'node:path';
 import { messageOf, systemCode, VerbatimError } from '../../events/errors.js';
 import { isWorkspacePath } from '../../events/vocabulary/files.js';
-import { isWithin, pathsFromRoot } from '../../platform/path-ancestry.js';
+import { isWithin, pathsFromRoot } from '../../platform/files/path-ancestry.js';
 import { localFiles } from '../../seams/local-files.js';
 
 /** A folder that is built under another name, so that its own name never has half of it. */

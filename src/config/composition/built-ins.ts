@@ -2,7 +2,7 @@ import { join, resolve } from 'node:path';
 import { standardLoop } from '../../actors/standard-loop.js';
 import type { LazyRow, Mount } from '../../kernel/mounts.js';
 import { checkRow, definePlugin, type Plugin, type PluginRow, type ReplayPolicy } from '../../kernel/plugin.js';
-import { type Environment, resolveHome } from '../../platform/home.js';
+import { type Environment, resolveHome } from '../../platform/files/home.js';
 import { lenient } from '../../platform/lenient.js';
 import type { Secrets } from '../../platform/secrets.js';
 import { claudeHooks } from '../../plugins/claude-hooks/plugin.js';

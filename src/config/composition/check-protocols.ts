@@ -1,7 +1,7 @@
 import { BUILT_IN_CODECS } from '../../codecs/known-codecs.js';
 import { asObject } from '../../events/fields.js';
 import { PluginError, type Registered } from '../../kernel/plugin.js';
-import { configErrorAt } from '../../platform/yaml-file.js';
+import { configErrorAt } from '../../platform/files/yaml-file.js';
 import { PROTOCOL_NAMES } from '../../providers/model/protocols/built-in.js';
 import type { ModelProtocol } from '../../seams/protocol.js';
 import { mergedConfig, type Row } from '../layers/merge.js';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { ReplayPolicy } from '../../kernel/plugin.js';
 import { Scope } from '../../kernel/scope.js';
-import { type Environment, resolveHome } from '../../platform/home.js';
+import { type Environment, resolveHome } from '../../platform/files/home.js';
 import { Secrets } from '../../platform/secrets.js';
 import { maskStoredLogins } from '../../plugins/mcp/oauth/logins.js';
 import { ProviderPool } from '../../providers/model/provider-pool.js';

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Scope } from '../../kernel/scope.js';
-import { type Environment, resolveHome } from '../../platform/home.js';
+import { type Environment, resolveHome } from '../../platform/files/home.js';
 import type { Secrets } from '../../platform/secrets.js';
 import type { CreatorHost } from '../../plugins/creator/plugin.js';
 import { listLayerNames } from '../layers/catalog.js';

@@ -1,6 +1,6 @@
 import { VerbatimError } from '../../events/errors.js';
 import { PluginError } from '../../kernel/plugin.js';
-import { configErrorAt } from '../../platform/yaml-file.js';
+import { configErrorAt } from '../../platform/files/yaml-file.js';
 import type { Row } from '../layers/merge.js';
 import { findOrigin } from '../layers/values.js';
 

@@ -3,7 +3,7 @@ import { messageOf, VerbatimError } from '../../events/errors.js';
 import { isObject } from '../../events/json.js';
 import type { Mount } from '../../kernel/mounts.js';
 import { checkRow, type Plugin } from '../../kernel/plugin.js';
-import { type Environment, resolveHome } from '../../platform/home.js';
+import { type Environment, resolveHome } from '../../platform/files/home.js';
 import { packageRoot } from '../../platform/package-files.js';
 import type { FileTracker } from '../layers/file-tracker.js';
 import type { Code } from '../layers/layer.js';

@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../../events/errors.js';
-import { normalizeLineEndings, readOptionalTextFile } from '../../platform/text-file.js';
+import { normalizeLineEndings, readOptionalTextFile } from '../../platform/files/text-file.js';
 import type { FileTracker } from '../layers/file-tracker.js';
 import { readCodexRules } from './codex-rules.js';
 import { ImportedFile } from './imported-file.js';

@@ -1,8 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { VerbatimError } from '../../events/errors.js';
-import { type Environment, resolveHome } from '../../platform/home.js';
-import { configErrorAt } from '../../platform/yaml-file.js';
+import { type Environment, resolveHome } from '../../platform/files/home.js';
+import { configErrorAt } from '../../platform/files/yaml-file.js';
 import type { FileTracker } from './file-tracker.js';
 import { type Layer, layerFromConfig } from './layer.js';
 import { readLayerFile } from './layer-file.js';

@@ -1,7 +1,7 @@
 import { basename, dirname } from 'node:path';
 import { messageOf } from '../../events/errors.js';
 import { isObject } from '../../events/json.js';
-import { type Located, parseLocated, readYaml } from '../../platform/yaml-file.js';
+import { type Located, parseLocated, readYaml } from '../../platform/files/yaml-file.js';
 import { readServerFile, tidyEntries } from '../servers/server-file.js';
 import type { FileTracker } from './file-tracker.js';
 import { createLayer, type Layer, layerFromConfig } from './layer.js';

@@ -1,7 +1,7 @@
 import type { ImportedRules } from '../../events/rights.js';
 import type { Plugin, PluginRow } from '../../kernel/plugin.js';
 import type { Finding } from '../../other-setups/finding.js';
-import { configErrorAt, type Located } from '../../platform/yaml-file.js';
+import { configErrorAt, type Located } from '../../platform/files/yaml-file.js';
 import { mcpRowId } from '../../plugins/mcp/names.js';
 import type { Tool } from '../../seams/tools.js';
 import { toolPlugin } from '../../tools/plugin.js';

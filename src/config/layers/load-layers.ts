@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { VerbatimError } from '../../events/errors.js';
 import type { Selection } from '../../events/settings.js';
-import { type Environment, resolveHome } from '../../platform/home.js';
-import { configErrorAt, parseLocated } from '../../platform/yaml-file.js';
+import { type Environment, resolveHome } from '../../platform/files/home.js';
+import { configErrorAt, parseLocated } from '../../platform/files/yaml-file.js';
 import type { EarlierReads } from '../imported/earlier-reads.js';
 import { loadImportedRules } from '../imported/imported-layers.js';
 import { withServers } from '../servers/server-layers.js';

@@ -2,7 +2,7 @@ import { isObject } from '../../events/json.js';
 import type { ImportedRules } from '../../events/rights.js';
 import { withoutAskedHosts } from '../../permissions/imported-rules.js';
 import { ADDITIVE_LISTS } from '../../permissions/rights.js';
-import { configErrorAt, type Located } from '../../platform/yaml-file.js';
+import { configErrorAt, type Located } from '../../platform/files/yaml-file.js';
 import { isMcpRow } from '../../plugins/mcp/names.js';
 import type { Change, Layer } from './layer.js';
 import { DEFAULTS, type Defaults } from './schema.js';

@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
-import type { Environment } from '../../platform/home.js';
+import type { Environment } from '../../platform/files/home.js';
 
 const PATH_START = /^(\.{1,2}|~)?\//;
 const FILE_EXTENSION = /\.(ya?ml|[cm]?[jt]s)$/;

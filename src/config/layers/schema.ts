@@ -12,7 +12,7 @@ import {
   selection,
   settings,
 } from '../../events/settings.js';
-import type { Environment } from '../../platform/home.js';
+import type { Environment } from '../../platform/files/home.js';
 import { lenient } from '../../platform/lenient.js';
 import { layerHooksSchema } from '../../plugins/hooks.js';
 import { languageServers } from '../../plugins/lsp/config.js';

@@ -1,5 +1,5 @@
 import { isObject } from '../../events/json.js';
-import type { Located } from '../../platform/yaml-file.js';
+import type { Located } from '../../platform/files/yaml-file.js';
 
 /** Merges values from first to last. Maps merge by key, and any other value replaces the earlier one. */
 export function mergeValues(values: unknown[]): unknown {

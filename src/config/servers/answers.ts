@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { isObject, parseObject } from '../../events/json.js';
+import { type Environment, resolveHome } from '../../platform/files/home.js';
+import { replaceFile } from '../../platform/files/replace-file.js';
+import { readOptionalTextFile } from '../../platform/files/text-file.js';
 import { sha256 } from '../../platform/hash.js';
-import { type Environment, resolveHome } from '../../platform/home.js';
-import { replaceFile } from '../../platform/replace-file.js';
-import { readOptionalTextFile } from '../../platform/text-file.js';
 import type { ListedServer, ServerList } from './server-list.js';
 
 /** What the user has said to a server of another program. */

@@ -2,8 +2,8 @@ import { messageOf } from '../../events/errors.js';
 import { asObject, type JsonObject } from '../../events/fields.js';
 import { parseSavedJson } from '../../other-setups/json.js';
 import { claudeStateFile } from '../../other-setups/locations.js';
-import type { Environment } from '../../platform/home.js';
-import { readOptionalTextFile } from '../../platform/text-file.js';
+import type { Environment } from '../../platform/files/home.js';
+import { readOptionalTextFile } from '../../platform/files/text-file.js';
 import { type ListedServer, otherKeys, pickKeys, type ServerList, withoutNulls } from './server-list.js';
 
 /** Claude Code also keeps history in this file, which makes it large. */

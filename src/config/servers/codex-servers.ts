@@ -2,7 +2,7 @@ import { messageOf } from '../../events/errors.js';
 import { asObject, asString, type JsonObject } from '../../events/fields.js';
 import { isObject } from '../../events/json.js';
 import { readSavedToml } from '../../other-setups/toml.js';
-import type { Environment } from '../../platform/home.js';
+import type { Environment } from '../../platform/files/home.js';
 import { type ListedServer, otherKeys, pickKeys, type ServerList, withoutNulls } from './server-list.js';
 
 /** The keys that decide what runs, or what is sent where. */

@@ -1,5 +1,5 @@
 import { messageOf } from '../../events/errors.js';
-import type { Environment } from '../../platform/home.js';
+import type { Environment } from '../../platform/files/home.js';
 import { shellQuote } from '../../platform/quote.js';
 import type { Secrets } from '../../platform/secrets.js';
 import { loginPath, readLogin } from '../../plugins/mcp/oauth/logins.js';

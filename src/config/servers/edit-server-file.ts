@@ -2,8 +2,8 @@ import type { FormattingOptions, Node } from 'jsonc-parser';
 import { asObject } from '../../events/fields.js';
 import { isObject } from '../../events/json.js';
 import { parseSavedJson } from '../../other-setups/json.js';
-import { readOptionalTextFile } from '../../platform/text-file.js';
-import { configErrorAt } from '../../platform/yaml-file.js';
+import { readOptionalTextFile } from '../../platform/files/text-file.js';
+import { configErrorAt } from '../../platform/files/yaml-file.js';
 
 type Jsonc = typeof import('jsonc-parser');
 

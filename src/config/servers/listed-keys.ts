@@ -1,4 +1,4 @@
-import type { Environment } from '../../platform/home.js';
+import type { Environment } from '../../platform/files/home.js';
 import type { Secrets } from '../../platform/secrets.js';
 import { isShapedLikeKey, keysIn } from '../../plugins/mcp/entry-keys.js';
 import type { Layer } from '../layers/layer.js';

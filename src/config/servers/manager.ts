@@ -1,5 +1,5 @@
 import { messageOf, VerbatimError } from '../../events/errors.js';
-import { type Environment, resolveHome } from '../../platform/home.js';
+import { type Environment, resolveHome } from '../../platform/files/home.js';
 import type { RemoteServer } from '../../plugins/mcp/oauth/discovery.js';
 import { type LoginOptions, logIn } from '../../plugins/mcp/oauth/log-in.js';
 import { logOut } from '../../plugins/mcp/oauth/log-out.js';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { codexHome } from '../../other-setups/locations.js';
-import { type Environment, resolveHome } from '../../platform/home.js';
-import { projectFolders } from '../../platform/project-folders.js';
+import { type Environment, resolveHome } from '../../platform/files/home.js';
+import { projectFolders } from '../../platform/files/project-folders.js';
 import { isTrusted, type ProjectTrust } from '../layers/project.js';
 import { readClaudeLists } from './claude-servers.js';
 import { readCodexList } from './codex-servers.js';

@@ -1,9 +1,9 @@
 import { asObject } from '../../events/fields.js';
 import { isObject } from '../../events/json.js';
 import { parseSavedJson } from '../../other-setups/json.js';
+import { readOptionalTextFile } from '../../platform/files/text-file.js';
+import { type Located, readYaml } from '../../platform/files/yaml-file.js';
 import { lenient } from '../../platform/lenient.js';
-import { readOptionalTextFile } from '../../platform/text-file.js';
-import { type Located, readYaml } from '../../platform/yaml-file.js';
 import { type McpServers, mcpServers } from '../../plugins/mcp/servers.js';
 import { claudeTimeout } from './claude-servers.js';
 import { withoutNulls } from './server-list.js';

@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import type { Environment } from '../../platform/home.js';
+import type { Environment } from '../../platform/files/home.js';
 import { isMcpRow } from '../../plugins/mcp/names.js';
 import type { McpServers } from '../../plugins/mcp/servers.js';
 import type { FileTracker } from '../layers/file-tracker.js';

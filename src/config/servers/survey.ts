@@ -1,5 +1,5 @@
 import { asObject } from '../../events/fields.js';
-import type { Environment } from '../../platform/home.js';
+import type { Environment } from '../../platform/files/home.js';
 import { lenient } from '../../platform/lenient.js';
 import { describeSchemaFault } from '../../platform/schema-fault.js';
 import { isMcpRow, MCP_ROW_PREFIX } from '../../plugins/mcp/names.js';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { readSavedJson } from '../../other-setups/json.js';
 import { claudeHome } from '../../other-setups/locations.js';
-import type { Environment } from '../../platform/home.js';
+import type { Environment } from '../../platform/files/home.js';
 import { type Layer, layerFromConfig } from '../layers/layer.js';
 import type { ServerList } from './server-list.js';
 

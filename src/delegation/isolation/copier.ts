@@ -16,7 +16,7 @@ import {
 import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { systemCode } from '../../events/errors.js';
-import { isWithin } from '../../platform/path-ancestry.js';
+import { isWithin } from '../../platform/files/path-ancestry.js';
 import { readBelow } from '../../workspace/disk.js';
 import { inFolder } from '../../workspace/held-folder.js';
 

@@ -1,11 +1,11 @@
 import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, rmSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { isWorkspacePath } from '../../events/vocabulary/files.js';
-import { withFileLock } from '../../platform/file-lock.js';
-import { isolatedFolders } from '../../platform/home.js';
-import { isWithin } from '../../platform/path-ancestry.js';
+import { withFileLock } from '../../platform/files/file-lock.js';
+import { isolatedFolders } from '../../platform/files/home.js';
+import { isWithin } from '../../platform/files/path-ancestry.js';
+import { replaceFile } from '../../platform/files/replace-file.js';
 import { isDead, thisProcess } from '../../platform/process-owner.js';
-import { replaceFile } from '../../platform/replace-file.js';
 import type { Manifest } from './manifest.js';
 
 const FILES = 'workspace';

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename, delimiter, isAbsolute, join, relative } from 'node:path';
-import { isWithin } from '../../platform/path-ancestry.js';
+import { isWithin } from '../../platform/files/path-ancestry.js';
 import type { Version } from '../../workspace/version.js';
 import type { Copier, Item } from './copier.js';
 

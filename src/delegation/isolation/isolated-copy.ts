@@ -2,7 +2,7 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { messageOf, VerbatimError } from '../../events/errors.js';
 import { isReadOnly } from '../../permissions/rights.js';
-import { pathsFromRoot } from '../../platform/path-ancestry.js';
+import { pathsFromRoot } from '../../platform/files/path-ancestry.js';
 import type { GitView } from '../../workspace/git-files.js';
 import { findChildChanges } from './child-changes.js';
 import { stripCopy } from './clean-up.js';

@@ -4,8 +4,8 @@ import { homedir } from 'node:os';
 import { join, relative } from 'node:path';
 import { VerbatimError } from '../../events/errors.js';
 import type { Settings } from '../../events/settings.js';
-import { type Environment, resolveHome } from '../../platform/home.js';
-import { isWithin } from '../../platform/path-ancestry.js';
+import { type Environment, resolveHome } from '../../platform/files/home.js';
+import { isWithin } from '../../platform/files/path-ancestry.js';
 import { findRepository } from '../../providers/world/sandbox/git/repository.js';
 import { CopyFolder } from './copy-folder.js';
 

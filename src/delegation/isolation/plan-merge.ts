@@ -1,6 +1,6 @@
 import { join, relative } from 'node:path';
 import { UNKEPT_REASONS } from '../../events/file-states.js';
-import { isWithin } from '../../platform/path-ancestry.js';
+import { isWithin } from '../../platform/files/path-ancestry.js';
 import { readBelow } from '../../workspace/disk.js';
 import { mergeVersions } from '../../workspace/merge.js';
 import { isSameVersion, type Version } from '../../workspace/version.js';

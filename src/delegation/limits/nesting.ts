@@ -1,7 +1,7 @@
 import { describeIssues, VerbatimError } from '../../events/errors.js';
 import { parseObject } from '../../events/json.js';
 import { type Limits, type Nesting, nesting } from '../../events/settings.js';
-import type { Environment } from '../../platform/home.js';
+import type { Environment } from '../../platform/files/home.js';
 
 /** Tells a Verbatim that one of an agent's commands starts how deep it is, and which limits it is under. */
 const VARIABLE = 'VERBATIM_LIMITS';

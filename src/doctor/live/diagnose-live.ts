@@ -1,4 +1,4 @@
-import type { Environment } from '../../platform/home.js';
+import type { Environment } from '../../platform/files/home.js';
 import { startRuntime } from '../../runtime/runtime.js';
 import type { SessionOptions } from '../../session/options.js';
 import { Budget } from './budget.js';

@@ -7,7 +7,7 @@ import type { PluginOptions } from '../../config/layers/layer.js';
 import { mergedConfig } from '../../config/layers/merge.js';
 import type { Plugin, PluginContext, PluginRow } from '../../kernel/plugin.js';
 import type { Scope } from '../../kernel/scope.js';
-import { resolveHome } from '../../platform/home.js';
+import { resolveHome } from '../../platform/files/home.js';
 import { standardWorlds } from '../../providers/world/plugin.js';
 import { models } from '../../seams/model.js';
 import { protocols } from '../../seams/protocol.js';

@@ -1,5 +1,5 @@
 import { homedir, hostname } from 'node:os';
-import { type Environment, resolveHome } from '../../platform/home.js';
+import { type Environment, resolveHome } from '../../platform/files/home.js';
 import { proxyFor } from '../../platform/network/user-proxy.js';
 import { MASK, type Secrets } from '../../platform/secrets.js';
 import type { Target } from './target.js';

@@ -1,6 +1,6 @@
 import { addUsage, NO_USAGE, type Usage } from '../../events/usage.js';
 import type { Header, Problem, Tokens } from '../../events/vocabulary.js';
-import type { Environment } from '../../platform/home.js';
+import type { Environment } from '../../platform/files/home.js';
 import { proxyFor } from '../../platform/network/user-proxy.js';
 import { type Exchange, isReply } from './exchange.js';
 import { commandOnDoctorStore } from './store.js';

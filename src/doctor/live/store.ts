@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { defaultStorePath, type Environment, resolveHome } from '../../platform/home.js';
+import { defaultStorePath, type Environment, resolveHome } from '../../platform/files/home.js';
 import { sqlStore } from '../../providers/store/plugin.js';
 import type { RuntimeOptions } from '../../runtime/options.js';
 

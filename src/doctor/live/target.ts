@@ -9,7 +9,7 @@ import { asObject } from '../../events/fields.js';
 import type { Price } from '../../events/price.js';
 import { NO_USAGE } from '../../events/usage.js';
 import type { Header } from '../../events/vocabulary.js';
-import type { Environment } from '../../platform/home.js';
+import type { Environment } from '../../platform/files/home.js';
 import { lenient } from '../../platform/lenient.js';
 import { readAdditions } from '../../providers/model/access/additions.js';
 import { vendorRows } from '../../providers/model/config.js';

@@ -1,4 +1,4 @@
-import { traceText } from '../../archive/search.js';
+import { traceText } from '../../archive/search/search.js';
 import type { RequestPart } from '../../codecs/request-parts.js';
 import { withPluginCodecs } from '../../core/log/plugin-codecs.js';
 import type { Cause } from '../../projections/questions/bisection.js';

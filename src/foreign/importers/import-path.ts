@@ -1,18 +1,18 @@
 import type { Stats } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { loadExport } from '../../archive/export-file.js';
-import { importExport } from '../../archive/import.js';
+import { loadExport } from '../../archive/exports/export-file.js';
+import { importExport } from '../../archive/exports/import.js';
 import { messageOf, systemCode, VerbatimError } from '../../events/errors.js';
-import type { Environment } from '../../platform/home.js';
+import type { Environment } from '../../platform/files/home.js';
 import type { Importer } from '../../seams/importer.js';
 import { listPrograms, withBuiltInImporters } from './built-in.js';
-import { readHead } from './discover.js';
-import { homesOf } from './homes.js';
 import { newestFirst, parentsFirst } from './import-plan.js';
 import type { ImportOptions } from './import-run.js';
 import type { ImportServices } from './import-services.js';
 import { type Imported, Intake } from './intake.js';
+import { readHead } from './reading/discover.js';
+import { homesOf } from './reading/homes.js';
 
 export type { Imported, ImportOptions };
 

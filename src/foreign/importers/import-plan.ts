@@ -1,6 +1,6 @@
-import type { FoundSession } from './discover.js';
-import type { KnownFiles, KnownSession } from './known-files.js';
-import { importedSessionId } from './transcribe.js';
+import type { FoundSession } from './reading/discover.js';
+import type { KnownFiles, KnownSession } from './reading/known-files.js';
+import { importedSessionId } from './writing/transcribe.js';
 
 /** Damaged logs could name each other as parents, so the walk up to the root has a limit. */
 const MAX_DEPTH = 50;

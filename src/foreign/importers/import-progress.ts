@@ -3,7 +3,7 @@ import { callsOf } from '../../events/content.js';
 import { VerbatimError } from '../../events/errors.js';
 import type { Data, Event } from '../../events/vocabulary.js';
 import type { ForeignReply } from '../../seams/importer.js';
-import type { LoggedItem, PlacedItem } from './item-writer.js';
+import type { LoggedItem, PlacedItem } from './writing/item-writer.js';
 
 /** How many items of a log have been imported, and a digest of them. */
 export type Checkpoint = Data<'import/advanced'>;

@@ -1,5 +1,5 @@
 import { messageOf } from '../../events/errors.js';
-import { byPath, type OnPassedOver } from './log-files.js';
+import { byPath, type OnPassedOver } from './reading/log-files.js';
 
 /** Collects what an import has done so far. */
 export class ImportReport {

@@ -1,10 +1,10 @@
 import type { LogServices } from '../../core/log/log-writer.js';
 import type { Price } from '../../events/price.js';
 import { qualifiedModel } from '../../events/vocabulary.js';
-import type { Environment } from '../../platform/home.js';
+import type { Environment } from '../../platform/files/home.js';
 import type { PriceSources } from '../billing.js';
 import { collectSecrets } from '../secrets.js';
-import { RememberingPriceList } from './remembering-price-list.js';
+import { RememberingPriceList } from './writing/remembering-price-list.js';
 
 /** What an import needs to know of its user. It is plain data, so that a thread can be given it. */
 export interface ImportSetup {

@@ -1,9 +1,9 @@
 import type { ImportContext } from '../../seams/importer.js';
-import type { FoundSession } from './discover.js';
 import type { ImportServices } from './import-services.js';
-import { readRecords } from './json-lines.js';
-import { SkippedRecords } from './skipped-records.js';
-import { type Transcribed, transcribe } from './transcribe.js';
+import type { FoundSession } from './reading/discover.js';
+import { readRecords } from './reading/json-lines.js';
+import { SkippedRecords } from './reading/skipped-records.js';
+import { type Transcribed, transcribe } from './writing/transcribe.js';
 
 /** How an import is followed and stopped. */
 export interface ImportWatch {

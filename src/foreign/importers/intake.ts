@@ -1,11 +1,11 @@
 import type { Importer } from '../../seams/importer.js';
-import { hasHomes } from './homes.js';
 import { type PlannedSession, parentsFirst, planSessions } from './import-plan.js';
 import { ImportReport } from './import-report.js';
 import { type ImportOptions, ImportRun } from './import-run.js';
 import type { ImportServices } from './import-services.js';
-import { KnownFiles, type KnownSession } from './known-files.js';
-import { byPath, type LogFile } from './log-files.js';
+import { hasHomes } from './reading/homes.js';
+import { KnownFiles, type KnownSession } from './reading/known-files.js';
+import { byPath, type LogFile } from './reading/log-files.js';
 import { Survey, type SurveyOptions } from './survey.js';
 
 /** What an import did. */

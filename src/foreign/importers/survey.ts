@@ -1,8 +1,8 @@
 import type { Importer } from '../../seams/importer.js';
-import { type FoundSession, findSessionsInFile } from './discover.js';
 import type { ImportReport } from './import-report.js';
-import type { KnownFiles, KnownSession } from './known-files.js';
-import { describeFile, type LogFile, listLogFiles } from './log-files.js';
+import { type FoundSession, findSessionsInFile } from './reading/discover.js';
+import type { KnownFiles, KnownSession } from './reading/known-files.js';
+import { describeFile, type LogFile, listLogFiles } from './reading/log-files.js';
 
 /** What a survey works with. */
 export interface SurveyOptions {

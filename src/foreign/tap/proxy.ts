@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { messageOf } from '../../events/errors.js';
-import type { Environment } from '../../platform/home.js';
+import type { Environment } from '../../platform/files/home.js';
 import { listenOnLoopback } from '../../platform/listen.js';
 import { HttpClient } from '../../providers/model/http.js';
 import { detectProtocol, MAX_BODY_MIB, type ProxyMessage } from './exchange.js';

@@ -1,6 +1,6 @@
 import { Worker } from 'node:worker_threads';
 import { VerbatimError } from '../../events/errors.js';
-import type { Environment } from '../../platform/home.js';
+import type { Environment } from '../../platform/files/home.js';
 import { builtFile } from '../../platform/package-files.js';
 import type { Answer, Exchange, ProxyMessage } from './exchange.js';
 import type { RunningProxy } from './proxy.js';

@@ -3,9 +3,9 @@ import { existsSync, statSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { systemCode } from '../../events/errors.js';
 import { overrideWorld } from '../../permissions/guarded-world.js';
+import { isWithin } from '../../platform/files/path-ancestry.js';
+import { normalizeLineEndings } from '../../platform/files/text-file.js';
 import { sha256 } from '../../platform/hash.js';
-import { isWithin } from '../../platform/path-ancestry.js';
-import { normalizeLineEndings } from '../../platform/text-file.js';
 import type { World } from '../../seams/world.js';
 
 /** The editor is not asked about a larger file, which it would have to load and send whole. */

@@ -13,7 +13,7 @@ import type { LiveDelta } from '../../core/turn/step-context.js';
 import type { ApprovalAnswer, ProposedChange } from '../../events/approval-answer.js';
 import type { Event } from '../../events/vocabulary.js';
 import type { ApprovalRequest } from '../../seams/user.js';
-import { type AnswerChoice, answerChoices } from '../views/answers.js';
+import { type AnswerChoice, answerChoices } from '../views/chat/answers.js';
 import type { EditorFiles } from './buffers.js';
 import { UpdateReader } from './updates.js';
 

@@ -7,8 +7,8 @@ import { parseObject } from '../../events/json.js';
 import { callTitle, partsText } from '../../events/texts.js';
 import type { Data, Event } from '../../events/vocabulary.js';
 import { callFromEvent } from '../../events/vocabulary.js';
-import { callChanges } from '../views/edits.js';
-import { eventNotice } from '../views/notices.js';
+import { eventNotice } from '../views/chat/notices.js';
+import { callChanges } from '../views/files/edits.js';
 import { planUpdates } from './plan.js';
 
 const TOOL_KINDS = new Map<string, ToolKind>([

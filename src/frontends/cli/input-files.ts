@@ -2,7 +2,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { messageOf } from '../../events/errors.js';
 import { isJsonTooDeep, isObject, TOO_DEEP } from '../../events/json.js';
-import { normalizeLineEndings, readOptionalTextFile } from '../../platform/text-file.js';
+import { normalizeLineEndings, readOptionalTextFile } from '../../platform/files/text-file.js';
 
 const MAX_FILE_MIB = 16;
 

@@ -1,7 +1,7 @@
 import { InvalidArgumentError } from 'commander';
 import * as z from 'zod';
 import { daysIn, startOfDay } from '../../projections/selectors/days.js';
-import { resolveTimeZone } from '../../runtime/spending-methods.js';
+import { resolveTimeZone } from '../../runtime/methods/spending-methods.js';
 
 /** The help of a flag `--since <when>`. */
 export const SINCE_HELP = 'a day, a time with its zone, or such as 7d or 12h';

@@ -5,7 +5,7 @@ import { parseArgs } from 'node:util';
 import { asObject, asString } from '../../events/fields.js';
 import { codexHome } from '../../other-setups/locations.js';
 import { readSavedToml } from '../../other-setups/toml.js';
-import type { Environment } from '../../platform/home.js';
+import type { Environment } from '../../platform/files/home.js';
 
 /** Where Codex sends the requests of a user who is logged in with ChatGPT. */
 export const CHATGPT_BACKEND = 'https://chatgpt.com/backend-api/codex';

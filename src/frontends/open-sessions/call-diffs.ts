@@ -9,7 +9,7 @@ import type { Event } from '../../events/vocabulary.js';
 import type { ChangeEvent } from '../../projections/questions/file-history.js';
 import type { LogSource, Store } from '../../seams/store.js';
 import type { Version } from '../../workspace/version.js';
-import { type CallDiff, toCallDiff } from '../views/call-diff.js';
+import { type CallDiff, toCallDiff } from '../views/calls/call-diff.js';
 
 /** A command may change a great many files. A screen is given the diffs of the first ones. */
 const MAX_FILES = 50;

@@ -6,8 +6,8 @@ import { VerbatimError } from '../../events/errors.js';
 import { parseRecord } from '../../events/record.js';
 import { type Event, vocabulary } from '../../events/vocabulary.js';
 import type { Store } from '../../seams/store.js';
-import type { Draft, DraftDelta, FeedUpdate, Outputs, Presence } from '../views/live.js';
-import type { Work } from '../views/work.js';
+import type { Draft, DraftDelta, FeedUpdate, Outputs, Presence } from '../views/chat/live.js';
+import type { Work } from '../views/chat/work.js';
 
 /** How often a feed looks for what another process has written. */
 const POLL_MS = 250;

@@ -9,7 +9,7 @@ import { sessionStatus } from '../../projections/session/summary.js';
 import type { RuntimeInternals } from '../../runtime/runtime.js';
 import type { LiveSession } from '../../session/live-session.js';
 import type { SessionOptions } from '../../session/options.js';
-import type { Draft, Presence } from '../views/live.js';
+import type { Draft, Presence } from '../views/chat/live.js';
 import { PendingQuestions, type QuestionOwner, RecentCalls } from './questions.js';
 import { RunningOutputs } from './running-outputs.js';
 

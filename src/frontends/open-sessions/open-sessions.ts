@@ -11,8 +11,8 @@ import { type Attachments, checkInput, fitAttachments } from '../../core/log/inp
 import { providerName } from '../../core/turn/step-setup.js';
 import { cancelSession } from '../../delegation/cancel.js';
 import { systemCode, VerbatimError } from '../../events/errors.js';
-import type { LateAnswer } from '../../runtime/answer.js';
 import type { Runtime } from '../../runtime/interface.js';
+import type { LateAnswer } from '../../runtime/methods/answer.js';
 import type { RuntimeOptions } from '../../runtime/options.js';
 import { type RuntimeInternals, startRuntime } from '../../runtime/runtime.js';
 import type { Command } from '../../seams/commands.js';

@@ -4,8 +4,8 @@ import { meantCallsOf } from '../../events/deferred-call.js';
 import { VerbatimError } from '../../events/errors.js';
 import { callFromEvent, type Event } from '../../events/vocabulary.js';
 import type { User } from '../../seams/user.js';
-import { answerChoices } from '../views/answers.js';
-import type { PendingQuestion } from '../views/live.js';
+import { answerChoices } from '../views/chat/answers.js';
+import type { PendingQuestion } from '../views/chat/live.js';
 import { proposedDiff } from './call-diffs.js';
 
 const answersTo = ({ answers }: Pick<PendingQuestion, 'answers'>) => answerChoices(answers).map(({ answer }) => answer);

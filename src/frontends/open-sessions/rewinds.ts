@@ -2,8 +2,8 @@ import type { Undo } from '../../changes/undo.js';
 import { messageOf, VerbatimError } from '../../events/errors.js';
 import { originOfUnusedFork, type StandingUndo, undoToTakeBack } from '../../projections/questions/redo.js';
 import type { Runtime } from '../../runtime/interface.js';
-import { describeProblem, type PromptSummary, type RestorePlan, type Target } from '../views/going-back.js';
-import type { Presence } from '../views/live.js';
+import type { Presence } from '../views/chat/live.js';
+import { describeProblem, type PromptSummary, type RestorePlan, type Target } from '../views/files/going-back.js';
 import { oneLine } from '../views/text.js';
 
 const MAX_TITLE_WIDTH = 200;

@@ -1,6 +1,6 @@
 import type { LiveOutput } from '../../core/pipeline/live-output.js';
 import type { Event } from '../../events/vocabulary.js';
-import type { Outputs } from '../views/live.js';
+import type { Outputs } from '../views/chat/live.js';
 
 const MAX_CHARACTERS = 16_000;
 

@@ -6,8 +6,8 @@ import type { ChangedFile } from '../../projections/questions/changed-file.js';
 import { isOwn } from '../../projections/questions/file-history.js';
 import type { Runtime } from '../../runtime/interface.js';
 import type { Store } from '../../seams/store.js';
-import type { CallDiff } from '../views/call-diff.js';
-import { describeTotal } from '../views/file-changes.js';
+import type { CallDiff } from '../views/calls/call-diff.js';
+import { describeTotal } from '../views/files/file-changes.js';
 import { recordedDiffs } from './call-diffs.js';
 import type { Feed } from './feed.js';
 

@@ -6,8 +6,8 @@ import { callTitle } from '../../events/texts.js';
 import { isSharedLog, sessionStatus } from '../../projections/session/summary.js';
 import type { Store } from '../../seams/store.js';
 import type { LiveSession } from '../../session/live-session.js';
+import { parseTodoNote, type TodoItem, type Work, type WorkChild, type WorkJob } from '../views/chat/work.js';
 import { oneLine } from '../views/text.js';
-import { parseTodoNote, type TodoItem, type Work, type WorkChild, type WorkJob } from '../views/work.js';
 import type { RecentCalls } from './questions.js';
 
 const TODO_SOURCE = 'plugin:todo';

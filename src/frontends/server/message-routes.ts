@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { checkAttachments, checkInput } from '../../core/log/input.js';
 import { hasErrorCode, VerbatimError } from '../../events/errors.js';
 import type { OpenSessions } from '../open-sessions/open-sessions.js';
-import { shellCommandIn } from '../views/shell-line.js';
+import { shellCommandIn } from '../views/prompt/shell-line.js';
 import { describeSlip, loneCommandIn } from '../views/typed-commands.js';
 import { expandHome } from './folders.js';
 import { parseBody, pickedSettings } from './input.js';

@@ -1,7 +1,7 @@
 import { type Context, Hono } from 'hono';
 import * as z from 'zod';
 import type { OpenSessions } from '../open-sessions/open-sessions.js';
-import { PathSearch } from '../views/path-search.js';
+import { PathSearch } from '../views/prompt/path-search.js';
 import { expandHome } from './folders.js';
 import { parseParams } from './input.js';
 

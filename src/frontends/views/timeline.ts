@@ -1,7 +1,7 @@
 import { callTitle, partsText } from '../../events/texts.js';
 import type { Event, EventOf } from '../../events/vocabulary.js';
 import { describeEvent } from '../../events/vocabulary.js';
-import { buildChat, type CallItem } from './chat.js';
+import { buildChat, type CallItem } from './chat/chat.js';
 
 /** A request, a call or another event on the timeline. Its times are in milliseconds. */
 export interface TimelineSpan {

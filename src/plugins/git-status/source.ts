@@ -1,6 +1,6 @@
 import { relative, resolve } from 'node:path';
 import { compilePathRules } from '../../permissions/path-rules.js';
-import { findRepositoryRoot } from '../../platform/project-folders.js';
+import { findRepositoryRoot } from '../../platform/files/project-folders.js';
 import type { ContextSource, Moment, Note } from '../../seams/prompt.js';
 import type { World } from '../../seams/world.js';
 import { contextNote } from '../shared/note.js';

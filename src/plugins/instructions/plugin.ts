@@ -4,7 +4,7 @@ import type { Call } from '../../events/content.js';
 import { parseObject } from '../../events/json.js';
 import { definePlugin } from '../../kernel/plugin.js';
 import { userHome } from '../../other-setups/locations.js';
-import { isWithin } from '../../platform/path-ancestry.js';
+import { isWithin } from '../../platform/files/path-ancestry.js';
 import { context, type Moment, type Note } from '../../seams/prompt.js';
 import type { World } from '../../seams/world.js';
 import { findRoot, type SetupAccess } from '../shared/setup-folders.js';

@@ -2,7 +2,7 @@ import { basename, dirname, extname, resolve } from 'node:path';
 import { messageOf, systemCode } from '../../events/errors.js';
 import { userHome } from '../../other-setups/locations.js';
 import { compilePathRules } from '../../permissions/path-rules.js';
-import { isWithin } from '../../platform/path-ancestry.js';
+import { isWithin } from '../../platform/files/path-ancestry.js';
 import { isMissing } from '../../seams/local-files.js';
 import { reading } from '../shared/actions.js';
 import { readText, skippedWarning } from '../shared/read-text.js';

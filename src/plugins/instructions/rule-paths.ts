@@ -1,7 +1,7 @@
 // The `paths` in the front matter of a file in `.claude/rules/`, which say when the rule applies.
 import { resolve } from 'node:path';
 import { compilePathRule, type PathResolver } from '../../permissions/path-rules.js';
-import { isWithin } from '../../platform/path-ancestry.js';
+import { isWithin } from '../../platform/files/path-ancestry.js';
 import { parseYaml } from '../../platform/yaml.js';
 
 /** The key with its value, up to the next key. The other keys are not parsed, so a mistake in them does no harm. */

@@ -1,5 +1,5 @@
-import { isWithin, pathsFromRoot } from '../../platform/path-ancestry.js';
-import { foldersDownTo } from '../../platform/project-folders.js';
+import { isWithin, pathsFromRoot } from '../../platform/files/path-ancestry.js';
+import { foldersDownTo } from '../../platform/files/project-folders.js';
 import { folderOf, readProjectFolder, readUserFiles } from './folders.js';
 import { type InstructionFile, readAll } from './read-file.js';
 import type { Site } from './site.js';

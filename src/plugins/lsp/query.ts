@@ -2,7 +2,7 @@ import { relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import * as z from 'zod';
 import { asCount, asObject, asObjects, asString, type JsonObject } from '../../events/fields.js';
-import { isWithin } from '../../platform/path-ancestry.js';
+import { isWithin } from '../../platform/files/path-ancestry.js';
 import type { World } from '../../seams/world.js';
 import { readText } from '../shared/read-text.js';
 import type { LanguageServer } from './server.js';

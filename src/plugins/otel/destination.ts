@@ -1,5 +1,5 @@
 import { unescape as percentDecode } from 'node:querystring';
-import type { Environment } from '../../platform/home.js';
+import type { Environment } from '../../platform/files/home.js';
 import type { Attributes } from './span.js';
 
 const DEFAULT_ENDPOINT = 'http://localhost:4318';

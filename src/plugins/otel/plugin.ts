@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { baseUrl } from '../../events/settings.js';
 import { definePlugin } from '../../kernel/plugin.js';
-import type { Environment } from '../../platform/home.js';
+import type { Environment } from '../../platform/files/home.js';
 import { observers } from '../../seams/observer.js';
 import { readDestination } from './destination.js';
 import { SpanExporter } from './exporter.js';

@@ -1,4 +1,4 @@
-import { describeReadError, normalizeLineEndings } from '../../platform/text-file.js';
+import { describeReadError, normalizeLineEndings } from '../../platform/files/text-file.js';
 import type { Files } from '../../seams/local-files.js';
 
 const MAX_INSTRUCTION_BYTES = 64 * 1024;

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Environment } from '../../platform/home.js';
-import { pathsFromRoot } from '../../platform/path-ancestry.js';
-import { findRepositoryRoot, foldersDownTo } from '../../platform/project-folders.js';
+import type { Environment } from '../../platform/files/home.js';
+import { pathsFromRoot } from '../../platform/files/path-ancestry.js';
+import { findRepositoryRoot, foldersDownTo } from '../../platform/files/project-folders.js';
 import { type Files, localFiles } from '../../seams/local-files.js';
 import type { World } from '../../seams/world.js';
 

@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
 import { userHome } from '../../other-setups/locations.js';
-import { isWithin } from '../../platform/path-ancestry.js';
+import { isWithin } from '../../platform/files/path-ancestry.js';
 import type { Expansion } from '../../seams/commands.js';
 import type { World } from '../../seams/world.js';
 import { reading, running } from '../shared/actions.js';

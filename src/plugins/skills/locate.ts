@@ -1,6 +1,6 @@
 import { basename, join } from 'node:path';
 import { claudeHome, codexHome, userHome } from '../../other-setups/locations.js';
-import { type Environment, resolveHome } from '../../platform/home.js';
+import { type Environment, resolveHome } from '../../platform/files/home.js';
 import type { World } from '../../seams/world.js';
 import { type Found, findFolders, listFilesBelow, type SetupAccess } from '../shared/setup-folders.js';
 

@@ -1,4 +1,4 @@
-import type { Environment } from '../../platform/home.js';
+import type { Environment } from '../../platform/files/home.js';
 import type { VendorRow } from './config.js';
 import type { Vendor } from './vendor.js';
 

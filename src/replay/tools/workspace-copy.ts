@@ -10,7 +10,7 @@ import { fillCopy } from '../../delegation/isolation/fill.js';
 import { hideOuterRepository } from '../../delegation/isolation/isolated-copy.js';
 import { VerbatimError } from '../../events/errors.js';
 import type { Data } from '../../events/vocabulary.js';
-import { resolveHome } from '../../platform/home.js';
+import { resolveHome } from '../../platform/files/home.js';
 import { realpathIfAny } from '../../providers/world/sandbox/git/files.js';
 import { findRepository } from '../../providers/world/sandbox/git/repository.js';
 import { listStoreFiles } from '../../providers/world/sandbox/protected-paths.js';

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
-import { exportSessions } from '../../archive/export.js';
-import { asLogSource, type CheckedExport, readExport } from '../../archive/read-export.js';
+import { exportSessions } from '../../archive/exports/export.js';
+import { asLogSource, type CheckedExport, readExport } from '../../archive/exports/read-export.js';
 import { contentMark } from '../../core/files/left-out.js';
 import type { ReadableLogs } from '../../core/log/plugin-codecs.js';
 import { readEvents } from '../../core/log/read-log.js';
@@ -8,8 +8,8 @@ import { referencedBlobs } from '../../events/blobs.js';
 import { messageOf, VerbatimError } from '../../events/errors.js';
 import { chainText, EMPTY_HEAD, type EventRecord } from '../../events/record.js';
 import type { Event } from '../../events/vocabulary.js';
+import { replaceFile } from '../../platform/files/replace-file.js';
 import { sha256 } from '../../platform/hash.js';
-import { replaceFile } from '../../platform/replace-file.js';
 import type { BlobRecord } from '../../seams/store.js';
 import { unlessPath } from '../plan.js';
 import { type PlayOptions, type PlayServices, playSession } from '../play-session.js';

@@ -13,7 +13,7 @@ import type { NewChild } from '../../delegation/new-child.js';
 import { VerbatimError } from '../../events/errors.js';
 import { compileSandboxDenials } from '../../permissions/imported-paths.js';
 import { compilePathRules } from '../../permissions/path-rules.js';
-import { type Environment, resolveHome } from '../../platform/home.js';
+import { type Environment, resolveHome } from '../../platform/files/home.js';
 import { resolvePath } from '../../providers/world/paths.js';
 import { listStoreFiles } from '../../providers/world/sandbox/protected-paths.js';
 import { localFiles } from '../../seams/local-files.js';

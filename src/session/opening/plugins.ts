@@ -3,7 +3,7 @@ import { type Layer, layerFromConfig, layerFromOptions } from '../../config/laye
 import { configSchema } from '../../config/layers/schema.js';
 import { choiceOf, type SettingsChange } from '../../config/resolve-settings.js';
 import type { Selection, Settings } from '../../events/settings.js';
-import { parseLocated } from '../../platform/yaml-file.js';
+import { parseLocated } from '../../platform/files/yaml-file.js';
 import { SessionAccess } from '../model-access.js';
 import type { SessionOptions } from '../options.js';
 import type { Opening } from './opening.js';

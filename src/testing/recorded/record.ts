@@ -2,7 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname } from 'node:path';
 import { VerbatimError } from '../../events/errors.js';
-import { replaceFile } from '../../platform/replace-file.js';
+import { replaceFile } from '../../platform/files/replace-file.js';
 import type { SessionOptions } from '../../session/options.js';
 import type { TestPlace } from './test-place.js';
 

@@ -1,5 +1,5 @@
 import { WorkspaceCopy } from '../../eval/workspace-copy.js';
-import type { Environment } from '../../platform/home.js';
+import type { Environment } from '../../platform/files/home.js';
 import type { Runtime } from '../../runtime/interface.js';
 import type { RuntimeOptions } from '../../runtime/options.js';
 import { startRuntime } from '../../runtime/runtime.js';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { buildChat } from '../../../src/frontends/views/chat.js';
+import { buildChat } from '../../../src/frontends/views/chat/chat.js';
 import { definePlugin, seams } from '../../../src/index.js';
 import { mcpProgram, mcpWithoutSessions, toolNamed } from '../../support/mcp.js';
 import { calling } from '../../support/responses.js';

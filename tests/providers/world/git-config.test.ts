@@ -1,7 +1,7 @@
 import { symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { isWithin } from '../../../src/platform/path-ancestry.js';
+import { isWithin } from '../../../src/platform/files/path-ancestry.js';
 import { isHarmlessAddress } from '../../../src/providers/world/sandbox/git/addresses.js';
 import { editSettings, parseSettings } from '../../../src/providers/world/sandbox/git/config-text.js';
 import { git } from '../../support/repositories.js';

@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from 'react';
 import type { CommandSummary } from '../../../src/frontends/open-sessions/open-sessions.js';
-import { completeMention, mentionAtEnd } from '../../../src/frontends/views/mentions.js';
+import { completeMention, mentionAtEnd } from '../../../src/frontends/views/prompt/mentions.js';
 import { escapeControls } from '../../../src/frontends/views/text.js';
 import { commandBeingTyped, matchingCommands } from '../../../src/frontends/views/typed-commands.js';
 import { get, query } from '../../data/api.js';

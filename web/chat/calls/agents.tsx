@@ -1,10 +1,10 @@
 import { use } from 'react';
 import { Link } from 'wouter';
 import { parseObject } from '../../../src/events/json.js';
-import type { AgentReport } from '../../../src/frontends/views/call-texts.js';
-import type { CallItem } from '../../../src/frontends/views/chat.js';
+import type { AgentReport } from '../../../src/frontends/views/calls/call-texts.js';
+import type { CallItem } from '../../../src/frontends/views/chat/chat.js';
+import type { WorkChild } from '../../../src/frontends/views/chat/work.js';
 import { oneLine } from '../../../src/frontends/views/text.js';
-import type { WorkChild } from '../../../src/frontends/views/work.js';
 import { StatusDot } from '../../components/feedback.js';
 import { Folded } from '../../components/text.js';
 import { Markdown } from '../markdown.js';

@@ -1,5 +1,5 @@
 import { createContext } from 'react';
-import type { LiveState } from '../../../src/frontends/views/live.js';
+import type { LiveState } from '../../../src/frontends/views/chat/live.js';
 
 /** What an unfinished call needs to know. Only such calls read it, so that the finished ones never render again. */
 export interface Live extends Pick<LiveState, 'outputs' | 'work'> {

@@ -1,7 +1,7 @@
 import { use, useMemo, useState } from 'react';
 import { counted } from '../../../src/events/texts.js';
+import { type OutputLine, styleOutput } from '../../../src/frontends/views/calls/terminal-output.js';
 import { formatCount } from '../../../src/frontends/views/layout.js';
-import { type OutputLine, styleOutput } from '../../../src/frontends/views/terminal-output.js';
 import { MoreButton } from '../../components/controls.js';
 import { ErrorMessage } from '../../components/feedback.js';
 import { urlWithToken } from '../../data/api.js';

@@ -1,5 +1,5 @@
 import { use } from 'react';
-import type { ShellItem } from '../../../src/frontends/views/chat.js';
+import type { ShellItem } from '../../../src/frontends/views/chat/chat.js';
 import { escapeControls } from '../../../src/frontends/views/text.js';
 import { StatusDot } from '../../components/feedback.js';
 import { LiveContext } from './live-context.js';

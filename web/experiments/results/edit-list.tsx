@@ -4,7 +4,7 @@ import { Link } from 'wouter';
 import { editsByPart, REASONING } from '../../../src/codecs/edit-text.js';
 import type { RequestPart } from '../../../src/codecs/request-parts.js';
 import type { Edit } from '../../../src/events/vocabulary.js';
-import { describeCause } from '../../../src/frontends/views/bisect.js';
+import { describeCause } from '../../../src/frontends/views/reports/bisect.js';
 import { MoreButton } from '../../components/controls.js';
 import { SourceBadge, SourceSection } from '../../components/source.js';
 import { Diff, Folded } from '../../components/text.js';

@@ -8,10 +8,10 @@ import {
   describeEnding,
   GIVEN,
   groupCauses,
-} from '../../../src/frontends/views/bisect.js';
-import { removalsOfCauses } from '../../../src/frontends/views/experiments.js';
+} from '../../../src/frontends/views/reports/bisect.js';
+import { removalsOfCauses } from '../../../src/frontends/views/reports/experiments.js';
+import { describeExposure, describeLink } from '../../../src/frontends/views/reports/why.js';
 import { escapeControls, oneLine } from '../../../src/frontends/views/text.js';
-import { describeExposure, describeLink } from '../../../src/frontends/views/why.js';
 import type { Cause, Counts, Findings } from '../../../src/projections/questions/bisection.js';
 import type { Match } from '../../../src/projections/questions/provenance.js';
 import { SourceBadge, SourceSection } from '../../components/source.js';

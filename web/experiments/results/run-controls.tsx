@@ -4,7 +4,7 @@ import type { RequestPart } from '../../../src/codecs/request-parts.js';
 import { counted } from '../../../src/events/texts.js';
 import type { Edit } from '../../../src/events/vocabulary.js';
 import type { ExperimentReport } from '../../../src/frontends/open-sessions/experiments/report.js';
-import { describeCounts, describeStage } from '../../../src/frontends/views/bisect.js';
+import { describeCounts, describeStage } from '../../../src/frontends/views/reports/bisect.js';
 import { escapeControls } from '../../../src/frontends/views/text.js';
 import { ErrorMessage } from '../../components/feedback.js';
 import { sourceTint } from '../../components/source.js';

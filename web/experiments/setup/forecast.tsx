@@ -4,8 +4,12 @@ import { counted } from '../../../src/events/texts.js';
 import type { Plan } from '../../../src/frontends/open-sessions/experiments/plan.js';
 import type { Forecast } from '../../../src/frontends/open-sessions/experiments/runs.js';
 import { dollars } from '../../../src/frontends/views/describe.js';
-import { describeEstimate, describeServerTools, introduceSearch } from '../../../src/frontends/views/experiments.js';
 import { formatCount } from '../../../src/frontends/views/layout.js';
+import {
+  describeEstimate,
+  describeServerTools,
+  introduceSearch,
+} from '../../../src/frontends/views/reports/experiments.js';
 import { ErrorMessage } from '../../components/feedback.js';
 import { post } from '../../data/api.js';
 

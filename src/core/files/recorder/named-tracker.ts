@@ -4,7 +4,7 @@ import { systemCode } from '../../../events/errors.js';
 import { ABSENT, MAX_FILE_BYTES } from '../../../events/file-states.js';
 import { isWorkspacePath } from '../../../events/vocabulary/files.js';
 import type { Data } from '../../../events/vocabulary.js';
-import { pathsFromRoot } from '../../../platform/path-ancestry.js';
+import { pathsFromRoot } from '../../../platform/files/path-ancestry.js';
 import { shellQuote } from '../../../platform/quote.js';
 import type { RunScript } from '../../../workspace/git-files.js';
 import { QUIET_GIT } from '../../../workspace/git-script.js';

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { ABSENT } from '../../../events/file-states.js';
 import type { FileChange } from '../../../events/vocabulary/files.js';
-import { pathsFromRoot } from '../../../platform/path-ancestry.js';
+import { pathsFromRoot } from '../../../platform/files/path-ancestry.js';
 import { localFiles } from '../../../seams/local-files.js';
 import type { Copies } from '../../../workspace/copies.js';
 import { signatureOf, statFileOrLink } from '../../../workspace/disk.js';

@@ -12,7 +12,7 @@ import type {
   Importer,
 } from '../../../seams/importer.js';
 import { contentParts, isInjected, partText, readBlocks, readText, readTexts, readTools } from '../../content.js';
-import { readTime, readUsage, UNFINISHED_REPLY, unknownType } from '../record-fields.js';
+import { readTime, readUsage, UNFINISHED_REPLY, unknownType } from '../reading/record-fields.js';
 
 /** Matches the types of record that say nothing about the conversation. */
 const BOOKKEEPING =

@@ -2,7 +2,7 @@ import type { Block } from '../../../events/content.js';
 import { asCount, asObject, asObjects, asString, type JsonObject } from '../../../events/fields.js';
 import type { ForeignInput, ForeignItem, ForeignReply, ForeignUsage, ImportContext } from '../../../seams/importer.js';
 import { isInjected, readResponsesBlocks, readResponsesResult, readText } from '../../content.js';
-import { bareCount, readTime, UNFINISHED_REPLY, unknownType } from '../record-fields.js';
+import { bareCount, readTime, UNFINISHED_REPLY, unknownType } from '../reading/record-fields.js';
 import { CodexTitles } from './codex-titles.js';
 import { CodexUsageReader } from './codex-usage.js';
 

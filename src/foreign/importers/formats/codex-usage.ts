@@ -1,6 +1,6 @@
 import { asObject, asString, type JsonObject } from '../../../events/fields.js';
 import type { ForeignUsage } from '../../../seams/importer.js';
-import { readTokenCount, readUsage } from '../record-fields.js';
+import { readTokenCount, readUsage } from '../reading/record-fields.js';
 
 const COUNT_FIELDS = ['input_tokens', 'cached_input_tokens', 'cache_write_input_tokens', 'output_tokens'];
 

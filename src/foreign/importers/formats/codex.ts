@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { asObject, asString, type JsonObject } from '../../../events/fields.js';
 import type { ForeignItem, ImportContext, Importer } from '../../../seams/importer.js';
-import { readFirstRecord, readTime } from '../record-fields.js';
+import { readFirstRecord, readTime } from '../reading/record-fields.js';
 import { readInheritedRecords } from './codex-history-base.js';
 import { CodexReader } from './codex-reader.js';
 

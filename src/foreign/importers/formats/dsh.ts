@@ -3,7 +3,7 @@ import { basename, dirname } from 'node:path';
 import { asCount, asObject, asObjects, asString, type JsonObject, valueToText } from '../../../events/fields.js';
 import type { ForeignItem, ForeignTurnEnd, ForeignUsage, ImportContext, Importer } from '../../../seams/importer.js';
 import { readBlocks, readText, readTexts, readTools } from '../../content.js';
-import { bareCount, readFirstRecord, readTime, readUsage, unknownType } from '../record-fields.js';
+import { bareCount, readFirstRecord, readTime, readUsage, unknownType } from '../reading/record-fields.js';
 
 /** These match the types of event that are pieces of a stream, or that the model never saw. */
 const BOOKKEEPING = [

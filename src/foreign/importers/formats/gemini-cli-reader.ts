@@ -2,7 +2,7 @@ import { type Block, callsOf } from '../../../events/content.js';
 import { asObject, asObjects, asString, type JsonObject } from '../../../events/fields.js';
 import type { ForeignItem, ForeignReply, ForeignUsage, ImportContext } from '../../../seams/importer.js';
 import { callBlock, isInjected, textOrJson } from '../../content.js';
-import { readTime, readTokenCount, readUsage, UNFINISHED_REPLY, unknownType } from '../record-fields.js';
+import { readTime, readTokenCount, readUsage, UNFINISHED_REPLY, unknownType } from '../reading/record-fields.js';
 
 /** The types of message that only the user sees. */
 const NOTICES = ['info', 'warning', 'error'];

@@ -3,8 +3,8 @@ import { readdir, readFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { asString, type JsonObject } from '../../../events/fields.js';
 import type { ForeignFile, ForeignItem, ForeignSession, ImportContext, Importer } from '../../../seams/importer.js';
-import { readJsonFile, UNREADABLE_JSON } from '../json-file.js';
-import { readFirstRecord, readTime } from '../record-fields.js';
+import { readJsonFile, UNREADABLE_JSON } from '../reading/json-file.js';
+import { readFirstRecord, readTime } from '../reading/record-fields.js';
 import { GeminiCliReader } from './gemini-cli-reader.js';
 
 /** Older versions keep a session as one JSON object over many lines. */

@@ -6,7 +6,7 @@ import { asString, type JsonObject } from '../../../events/fields.js';
 import { parseObject } from '../../../events/json.js';
 import { sqliteDialect } from '../../../providers/store/sqlite/sqlite-dialect.js';
 import type { ForeignSession, ImportContext } from '../../../seams/importer.js';
-import { readTime, unparsable } from '../record-fields.js';
+import { readTime, unparsable } from '../reading/record-fields.js';
 import { type OpenCodeMessage, readMessages } from './opencode-messages.js';
 
 interface Tables {

@@ -2,7 +2,7 @@ import type { Block } from '../../../events/content.js';
 import { asObject, asString, type JsonObject, valueToText } from '../../../events/fields.js';
 import type { ForeignItem, ForeignUsage, ImportContext } from '../../../seams/importer.js';
 import { callBlock, readBlock, textOrJson } from '../../content.js';
-import { readTime, readTokenCount, readUsage, UNFINISHED_REPLY, unknownType } from '../record-fields.js';
+import { readTime, readTokenCount, readUsage, UNFINISHED_REPLY, unknownType } from '../reading/record-fields.js';
 
 /** A message of OpenCode's, as both its database and its exports hold one. */
 export interface OpenCodeMessage {

@@ -1,7 +1,7 @@
 import { asObject, asObjects, asString } from '../../../events/fields.js';
 import type { ForeignFile, ForeignItem, ForeignSession, ImportContext, Importer } from '../../../seams/importer.js';
-import { readJsonFile, UNREADABLE_JSON } from '../json-file.js';
-import { readTime } from '../record-fields.js';
+import { readJsonFile, UNREADABLE_JSON } from '../reading/json-file.js';
+import { readTime } from '../reading/record-fields.js';
 import { findDatabaseSessions } from './opencode-database.js';
 import { readMessages } from './opencode-messages.js';
 

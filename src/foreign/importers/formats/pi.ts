@@ -1,7 +1,7 @@
 import { asObject, asObjects, asString, type JsonObject, valueToText } from '../../../events/fields.js';
 import type { ForeignItem, ForeignUsage, ImportContext, Importer } from '../../../seams/importer.js';
 import { readBlocks, readText, readTools } from '../../content.js';
-import { bareCount, readFirstRecord, readTime, readUsage, unknownType } from '../record-fields.js';
+import { bareCount, readFirstRecord, readTime, readUsage, unknownType } from '../reading/record-fields.js';
 
 /** The types of entry that say nothing about the conversation. */
 const BOOKKEEPING = [

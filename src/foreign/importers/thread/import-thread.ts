@@ -5,11 +5,11 @@ import { messageOf, VerbatimError } from '../../../events/errors.js';
 import { builtFile } from '../../../platform/package-files.js';
 import type { Store } from '../../../seams/store.js';
 import { BUILT_IN_IMPORTERS } from '../built-in.js';
-import type { FoundSession } from '../discover.js';
 import type { PlannedSession } from '../import-plan.js';
 import type { ImportServices } from '../import-services.js';
 import type { ImportWatch, SessionOutcome } from '../import-session.js';
-import { hasLinesName } from '../log-files.js';
+import type { FoundSession } from '../reading/discover.js';
+import { hasLinesName } from '../reading/log-files.js';
 import {
   type Job,
   loadConnector,

@@ -1,7 +1,7 @@
 import type { MessagePort, Worker } from 'node:worker_threads';
 import type { MessageConnection } from 'vscode-jsonrpc/node';
 import { type ErrorCode, messageOf, VerbatimError } from '../../../events/errors.js';
-import type { LogFile } from '../log-files.js';
+import type { LogFile } from '../reading/log-files.js';
 
 // The main thread asks for `import`, and may send `stop`. The other thread asks for `store`, and sends `read`.
 

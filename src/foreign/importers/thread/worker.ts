@@ -2,9 +2,9 @@ import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import { SYSTEM_AMBIENT } from '../../../core/log/system-ambient.js';
 import type { Store } from '../../../seams/store.js';
 import { BUILT_IN_IMPORTERS } from '../built-in.js';
-import { findSessionsInFile } from '../discover.js';
 import { createImportServices } from '../import-services.js';
 import { importSession, type SessionOutcome } from '../import-session.js';
+import { findSessionsInFile } from '../reading/discover.js';
 import {
   type Job,
   loadConnector,

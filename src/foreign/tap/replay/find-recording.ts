@@ -1,4 +1,4 @@
-import { loadExport } from '../../../archive/export-file.js';
+import { loadExport } from '../../../archive/exports/export-file.js';
 import { findSession, indexedSessions, listFamily } from '../../../core/log/catalog.js';
 import { VerbatimError } from '../../../events/errors.js';
 import type { Data } from '../../../events/vocabulary.js';

@@ -4,7 +4,7 @@ import { messageOf } from '../../../events/errors.js';
 import type { Event } from '../../../events/vocabulary.js';
 import { type ChangeEvent, isOwn } from '../../../projections/questions/file-history.js';
 import type { LogSource } from '../../../seams/store.js';
-import { describeTotal } from '../../views/file-changes.js';
+import { describeTotal } from '../../views/files/file-changes.js';
 
 /** Gathers the changes of one run as its events go by, so that summing them up does not read the log again. */
 export class ChangeTally {

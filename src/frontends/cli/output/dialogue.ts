@@ -3,8 +3,8 @@ import { setTimeout } from 'node:timers/promises';
 import { isatty, ReadStream } from 'node:tty';
 import { Mutex } from 'async-mutex';
 import type { User } from '../../../seams/user.js';
-import { answerChoices, describeSaving, typedAnswer, typedRefusal } from '../../views/answers.js';
-import { asQuotation } from '../../views/approvals.js';
+import { answerChoices, describeSaving, typedAnswer, typedRefusal } from '../../views/chat/answers.js';
+import { asQuotation } from '../../views/reports/approvals.js';
 import { escapeControls, oneLine } from '../../views/text.js';
 
 /** How long input is thrown away before a question. What was typed earlier is no answer to it. */

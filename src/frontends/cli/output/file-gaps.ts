@@ -1,5 +1,5 @@
 import type { Changes } from '../../../changes/changes.js';
-import { showPath } from '../../views/file-changes.js';
+import { showPath } from '../../views/files/file-changes.js';
 import { report } from './terminal.js';
 
 /** Says which files a command could not cover, each after `label`, and what else it may have missed. */

@@ -2,7 +2,7 @@ import { type Call, callsOf, textOf } from '../../../events/content.js';
 import { callTitle } from '../../../events/texts.js';
 import type { Event } from '../../../events/vocabulary.js';
 import { describeEvent } from '../../../events/vocabulary.js';
-import { eventNotice } from '../../views/notices.js';
+import { eventNotice } from '../../views/chat/notices.js';
 import { oneLine } from '../../views/text.js';
 
 const WIDTH = 110;

@@ -1,6 +1,6 @@
 import { realpath, stat, writeFile } from 'node:fs/promises';
 import { messageOf, systemCode, VerbatimError } from '../../../events/errors.js';
-import { defaultStorePath } from '../../../platform/home.js';
+import { defaultStorePath } from '../../../platform/files/home.js';
 
 /** Writes a file that the user has named. Only its owner can read it, and it never takes the place of the store. */
 export async function writeOutput(file: string, text: string, mayReplace: boolean): Promise<void> {

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { VerbatimError } from '../../../events/errors.js';
 import type { Edit } from '../../../events/vocabulary.js';
 import type { WhatIfOptions } from '../../../experiments/whatif.js';
-import { selectorOf } from '../../views/experiments.js';
+import { selectorOf } from '../../views/reports/experiments.js';
 
 const optionalText = z.string().optional();
 const edit = z.object({ part: z.string(), lines: z.tuple([z.int(), z.int()]).optional(), text: optionalText });

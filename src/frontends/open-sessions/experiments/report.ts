@@ -1,4 +1,4 @@
-import { wasImported } from '../../../archive/import-mark.js';
+import { wasImported } from '../../../archive/exports/import-mark.js';
 import { REASONING } from '../../../codecs/edit-text.js';
 import { indexedSession } from '../../../core/log/catalog.js';
 import { parseRecord } from '../../../events/record.js';
@@ -7,9 +7,9 @@ import type { BisectProgress } from '../../../experiments/bisect/logged-search.j
 import type { Findings } from '../../../projections/questions/bisection.js';
 import type { ExperimentRecord, Sample } from '../../../projections/questions/experiment.js';
 import type { Store } from '../../../seams/store.js';
-import { groupCauses } from '../../views/bisect.js';
-import { removalsOfCauses, selectorOf } from '../../views/experiments.js';
-import { type AnswerGroup, groupAnswers } from '../../views/samples.js';
+import { groupCauses } from '../../views/reports/bisect.js';
+import { removalsOfCauses, selectorOf } from '../../views/reports/experiments.js';
+import { type AnswerGroup, groupAnswers } from '../../views/reports/samples.js';
 import { loggedFindings } from './logged-findings.js';
 import { type Question, question } from './plan.js';
 

@@ -1,4 +1,4 @@
-import { wasImported } from '../../../archive/import-mark.js';
+import { wasImported } from '../../../archive/exports/import-mark.js';
 import { findSession } from '../../../core/log/catalog.js';
 import { VerbatimError } from '../../../events/errors.js';
 import { type BisectEstimate, type Bisection, DEFAULT_MAX_REQUESTS } from '../../../experiments/bisect/bisect.js';

@@ -11,7 +11,7 @@ import {
   type RestorePlan,
   TARGET_HINTS,
   TARGET_NAMES,
-} from '../../views/going-back.js';
+} from '../../views/files/going-back.js';
 import { type Line, type Style, styled } from '../../views/layout.js';
 import { oneLine } from '../../views/text.js';
 import { fold } from '../output/folding.js';

@@ -1,5 +1,5 @@
+import { workLines } from '../../views/chat/work.js';
 import { styled } from '../../views/layout.js';
-import { workLines } from '../../views/work.js';
 import type { TerminalApp } from '../app.js';
 import { outputLines } from '../output/command-output.js';
 import { indent } from '../output/transcript.js';

@@ -1,7 +1,7 @@
 import { counted } from '../../../events/texts.js';
 import { mcpRowId } from '../../../plugins/mcp/names.js';
 import { type Line, styled } from '../../views/layout.js';
-import { serverLines } from '../../views/mcp-servers.js';
+import { serverLines } from '../../views/reports/mcp-servers.js';
 import type { TerminalApp } from '../app.js';
 import { askAboutServers } from '../session/server-approval.js';
 

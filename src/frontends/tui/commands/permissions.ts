@@ -2,7 +2,7 @@ import { SANDBOXES } from '../../../events/rights.js';
 import type { Settings } from '../../../events/settings.js';
 import type { Data } from '../../../events/vocabulary.js';
 import { styled } from '../../views/layout.js';
-import { permissionLines, RULE_LISTS, ruleOrigin } from '../../views/permissions.js';
+import { permissionLines, RULE_LISTS, ruleOrigin } from '../../views/reports/permissions.js';
 import type { TerminalApp } from '../app.js';
 
 const ACTION_AND_REST = /^(\S*)\s*(.*)$/s;

@@ -1,10 +1,10 @@
 import { partsText } from '../../../events/texts.js';
-import { cacheLines } from '../../views/cache.js';
-import { windowLines } from '../../views/context.js';
-import { costLines } from '../../views/cost.js';
-import { treeLines } from '../../views/tree.js';
-import { unseenFileLines } from '../../views/unseen.js';
-import { whyLines } from '../../views/why.js';
+import { cacheLines } from '../../views/reports/cache.js';
+import { windowLines } from '../../views/reports/context.js';
+import { costLines } from '../../views/reports/cost.js';
+import { treeLines } from '../../views/reports/tree.js';
+import { unseenFileLines } from '../../views/reports/unseen.js';
+import { whyLines } from '../../views/reports/why.js';
 import type { TerminalApp } from '../app.js';
 import { outputLines } from '../output/command-output.js';
 import { indent } from '../output/transcript.js';

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import { counted } from '../../../events/texts.js';
 import type { SessionChanges } from '../../open-sessions/session-changes.js';
-import { colouredDiff, type FileDiff, fileHeading, withoutOldNames } from '../../views/diffs.js';
-import { describeTotal, showPath } from '../../views/file-changes.js';
-import { describeProblem } from '../../views/going-back.js';
+import { colouredDiff, type FileDiff, fileHeading, withoutOldNames } from '../../views/files/diffs.js';
+import { describeTotal, showPath } from '../../views/files/file-changes.js';
+import { describeProblem } from '../../views/files/going-back.js';
 import { type Line, styled } from '../../views/layout.js';
 import { unquotePath } from '../input/typed-path.js';
 import { indent } from '../output/transcript.js';

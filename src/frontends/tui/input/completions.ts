@@ -1,5 +1,5 @@
-import { completeMention, mentionAtEnd } from '../../views/mentions.js';
-import type { PathSearch } from '../../views/path-search.js';
+import { completeMention, mentionAtEnd } from '../../views/prompt/mentions.js';
+import type { PathSearch } from '../../views/prompt/path-search.js';
 import { commandBeingTyped, matchingCommands } from '../../views/typed-commands.js';
 import { type Editor, editorText, editorWith } from './editor.js';
 

@@ -4,7 +4,7 @@ import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'no
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { messageOf } from '../../../events/errors.js';
-import { normalizeLineEndings, readOptionalTextFile } from '../../../platform/text-file.js';
+import { normalizeLineEndings, readOptionalTextFile } from '../../../platform/files/text-file.js';
 import type { TerminalApp } from '../app.js';
 import { editorText } from './editor.js';
 

@@ -1,5 +1,5 @@
 import { createStore } from '@xstate/store';
-import type { PathSearch } from '../../views/path-search.js';
+import type { PathSearch } from '../../views/prompt/path-search.js';
 import { Attachments } from './attachments.js';
 import {
   applyCompletion,

@@ -1,6 +1,6 @@
 import { emitKeypressEvents, type Interface, type Key } from 'node:readline';
 import type { ReadStream } from 'node:tty';
-import { normalizeLineEndings } from '../../../platform/text-file.js';
+import { normalizeLineEndings } from '../../../platform/files/text-file.js';
 
 /** Either text that was typed or pasted, or the name of a key, such as `return`, `ctrl-a` or `meta-left`. */
 export type KeyPress = { text: string; isPasted?: boolean } | { key: string };

@@ -1,5 +1,5 @@
 import { Mutex } from 'async-mutex';
-import { PathSearch, withFolders } from '../../views/path-search.js';
+import { PathSearch, withFolders } from '../../views/prompt/path-search.js';
 import type { InputStore } from './input.js';
 
 type ListFiles = (signal: AbortSignal) => Promise<string[]>;

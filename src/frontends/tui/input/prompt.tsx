@@ -1,5 +1,5 @@
 import { Box, Text } from 'ink';
-import { shellCommandIn } from '../../views/shell-line.js';
+import { shellCommandIn } from '../../views/prompt/shell-line.js';
 import { escapeControls, oneLine } from '../../views/text.js';
 import { expandTabs, splitIntoRows } from '../screen/rows.js';
 import { mentionAtCursor } from './completions.js';

@@ -1,5 +1,5 @@
 import { imagesOf } from '../../../events/content.js';
-import type { InputItem } from '../../views/chat.js';
+import type { InputItem } from '../../views/chat/chat.js';
 import type { TerminalApp } from '../app.js';
 
 /** Moves a message that the agent has not read yet out of the queue, and into the prompt. */

@@ -1,6 +1,6 @@
 import type { OpenSessions } from '../../open-sessions/open-sessions.js';
-import { typedAnswer, typedRefusal } from '../../views/answers.js';
-import type { PendingQuestion } from '../../views/live.js';
+import { typedAnswer, typedRefusal } from '../../views/chat/answers.js';
+import type { PendingQuestion } from '../../views/chat/live.js';
 import { oneLine } from '../../views/text.js';
 import type { Display } from '../screen/display.js';
 

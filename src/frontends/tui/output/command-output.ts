@@ -1,5 +1,5 @@
+import { type OutputLine, type OutputStyle, styleOutput } from '../../views/calls/terminal-output.js';
 import type { Span, Style } from '../../views/layout.js';
-import { type OutputLine, type OutputStyle, styleOutput } from '../../views/terminal-output.js';
 
 /** The UI has fewer styles than a command may ask for. Black and white are left out, as each suits only some themes. */
 const NEAREST_STYLES: [OutputStyle, Style][] = [

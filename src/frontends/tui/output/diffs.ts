@@ -1,6 +1,6 @@
 import type { Call } from '../../../events/content.js';
-import { type CallDiff, diffLinesFor } from '../../views/call-diff.js';
-import { callDiff } from '../../views/edits.js';
+import { type CallDiff, diffLinesFor } from '../../views/calls/call-diff.js';
+import { callDiff } from '../../views/files/edits.js';
 import { highlightCode } from '../../views/highlight.js';
 import { type Line, type Style, styled } from '../../views/layout.js';
 

@@ -1,6 +1,6 @@
 import { messageOf } from '../../../events/errors.js';
 import type { OpenSessions } from '../../open-sessions/open-sessions.js';
-import { PLAN_APPROVAL } from '../../views/plan.js';
+import { PLAN_APPROVAL } from '../../views/chat/plan.js';
 import type { Display } from '../screen/display.js';
 import { awaitsPlanApproval } from '../screen/screen-state.js';
 

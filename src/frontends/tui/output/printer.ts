@@ -1,10 +1,10 @@
 import { messageOf } from '../../../events/errors.js';
 import type { OpenSessions } from '../../open-sessions/open-sessions.js';
-import type { CallDiff } from '../../views/call-diff.js';
-import type { CallItem, ChangesItem, ChatItem, ReplyItem } from '../../views/chat.js';
-import { editsFile } from '../../views/edits.js';
+import type { CallDiff } from '../../views/calls/call-diff.js';
+import type { CallItem, ChangesItem, ChatItem, ReplyItem } from '../../views/chat/chat.js';
+import type { Draft, PendingQuestion } from '../../views/chat/live.js';
+import { editsFile } from '../../views/files/edits.js';
 import type { Line } from '../../views/layout.js';
-import type { Draft, PendingQuestion } from '../../views/live.js';
 import type { Display } from '../screen/display.js';
 import { lastLines } from './command-output.js';
 import { Folder } from './folding.js';

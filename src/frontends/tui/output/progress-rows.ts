@@ -1,10 +1,10 @@
 import { counted, partsText } from '../../../events/texts.js';
-import { shortTitle } from '../../views/call-titles.js';
-import type { CallItem, InputItem, ShellItem } from '../../views/chat.js';
+import { shortTitle } from '../../views/calls/call-titles.js';
+import type { CallItem, InputItem, ShellItem } from '../../views/chat/chat.js';
+import type { Outputs } from '../../views/chat/live.js';
+import { describeWork, todoLine, type Work } from '../../views/chat/work.js';
 import { type Line, styled } from '../../views/layout.js';
-import type { Outputs } from '../../views/live.js';
 import { oneLine } from '../../views/text.js';
-import { describeWork, todoLine, type Work } from '../../views/work.js';
 import { expandTabs, MARGIN, splitIntoRows } from '../screen/rows.js';
 import type { Paint, ScreenState } from '../screen/screen-state.js';
 import { lastLines, outputLines } from './command-output.js';

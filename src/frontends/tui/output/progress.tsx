@@ -1,7 +1,7 @@
 import { Box, Text } from 'ink';
 import { memo, useEffect, useState } from 'react';
-import { answerChoices } from '../../views/answers.js';
-import type { PendingQuestion } from '../../views/live.js';
+import { answerChoices } from '../../views/chat/answers.js';
+import type { PendingQuestion } from '../../views/chat/live.js';
 import { awaitsPlanApproval, type Paint, type ScreenState } from '../screen/screen-state.js';
 import { inFlightRows, workRows } from './progress-rows.js';
 

@@ -1,8 +1,8 @@
 import { partsText } from '../../../events/texts.js';
-import { describeSaving } from '../../views/answers.js';
-import type { CallDiff } from '../../views/call-diff.js';
-import { outputOf, reportsOf } from '../../views/call-texts.js';
-import { shortTitle } from '../../views/call-titles.js';
+import type { CallDiff } from '../../views/calls/call-diff.js';
+import { outputOf, reportsOf } from '../../views/calls/call-texts.js';
+import { shortTitle } from '../../views/calls/call-titles.js';
+import { describeSaving } from '../../views/chat/answers.js';
 import {
   type CallItem,
   type ChangesItem,
@@ -12,11 +12,11 @@ import {
   type ReplyItem,
   type ShellItem,
   wasStopped,
-} from '../../views/chat.js';
+} from '../../views/chat/chat.js';
+import type { PendingQuestion } from '../../views/chat/live.js';
+import { parseTodoNote, todoLine } from '../../views/chat/work.js';
 import { type Line, type Span, type Style, styled } from '../../views/layout.js';
-import type { PendingQuestion } from '../../views/live.js';
 import { oneLine } from '../../views/text.js';
-import { parseTodoNote, todoLine } from '../../views/work.js';
 import { outputLines } from './command-output.js';
 import { editLines } from './diffs.js';
 import type { Folder } from './folding.js';

@@ -1,9 +1,9 @@
 import { createStore } from '@xstate/store';
 import type { Totals } from '../../open-sessions/overview.js';
-import type { CallItem, InputItem, ShellItem } from '../../views/chat.js';
+import type { CallItem, InputItem, ShellItem } from '../../views/chat/chat.js';
+import type { Activity, Outputs, PendingQuestion } from '../../views/chat/live.js';
+import type { Work } from '../../views/chat/work.js';
 import type { Line } from '../../views/layout.js';
-import type { Activity, Outputs, PendingQuestion } from '../../views/live.js';
-import type { Work } from '../../views/work.js';
 
 /** Turns lines into the text for this terminal, with colours if it has them. */
 export type Paint = (lines: Line[]) => string;

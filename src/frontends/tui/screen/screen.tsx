@@ -1,9 +1,9 @@
 import { Box, Text } from 'ink';
 import { useSyncExternalStore } from 'react';
 import type { Totals } from '../../open-sessions/overview.js';
+import { describeContextUse } from '../../views/chat/live.js';
 import { describeCost } from '../../views/describe.js';
 import { percent } from '../../views/layout.js';
-import { describeContextUse } from '../../views/live.js';
 import { oneLine } from '../../views/text.js';
 import type { InputStore } from '../input/input.js';
 import { OptionList, Prompt } from '../input/prompt.js';

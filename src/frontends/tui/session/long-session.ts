@@ -1,6 +1,6 @@
 import type { IndexedSession } from '../../../core/log/catalog.js';
 import type { OpenSessions } from '../../open-sessions/open-sessions.js';
-import { lastSeq } from '../../views/live.js';
+import { lastSeq } from '../../views/chat/live.js';
 
 /** A session with more events than this takes a noticeable time to open. */
 export const LONG_LOG_EVENTS = 2000;

@@ -1,7 +1,7 @@
 import { messageOf } from '../../../events/errors.js';
 import type { Settings } from '../../../events/settings.js';
 import type { Preferences, ProviderInfo } from '../../preferences/preferences.js';
-import { modelHint } from '../../views/models.js';
+import { modelHint } from '../../views/reports/models.js';
 import type { Display } from '../screen/display.js';
 
 /** Leads the user from a provider to a model that can be used. It returns `undefined` if the user cancels. */

@@ -1,6 +1,6 @@
 import type { McpManager } from '../../../config/servers/manager.js';
 import { styled } from '../../views/layout.js';
-import { serverLines } from '../../views/mcp-servers.js';
+import { serverLines } from '../../views/reports/mcp-servers.js';
 import { oneLine } from '../../views/text.js';
 import { NO_OR_YES } from '../input/forms.js';
 import type { Display } from '../screen/display.js';

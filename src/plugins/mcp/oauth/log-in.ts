@@ -1,6 +1,6 @@
 import { messageOf, VerbatimError } from '../../../events/errors.js';
 import { unlessAborted } from '../../../platform/abort.js';
-import type { Environment } from '../../../platform/home.js';
+import type { Environment } from '../../../platform/files/home.js';
 import { Secrets } from '../../../platform/secrets.js';
 import { type Callback, openCallback } from './callback.js';
 import { type Authority, checkIsPrivate, discoverAuthority, type RemoteServer } from './discovery.js';

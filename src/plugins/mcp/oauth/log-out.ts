@@ -1,4 +1,4 @@
-import type { Environment } from '../../../platform/home.js';
+import type { Environment } from '../../../platform/files/home.js';
 import { Secrets } from '../../../platform/secrets.js';
 import { checkIsPrivate } from './discovery.js';
 import { deleteLogin, type Login, loginPathsOf, readLogin } from './logins.js';

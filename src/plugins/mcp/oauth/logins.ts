@@ -2,11 +2,11 @@ import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { AuthorizationServerMetadata, OAuthClientInformation, OAuthTokens } from '@modelcontextprotocol/client';
 import { isObject, parseObject } from '../../../events/json.js';
+import { type Environment, resolveHome } from '../../../platform/files/home.js';
+import { replaceFile } from '../../../platform/files/replace-file.js';
+import { readOptionalTextFile } from '../../../platform/files/text-file.js';
 import { sha256 } from '../../../platform/hash.js';
-import { type Environment, resolveHome } from '../../../platform/home.js';
-import { replaceFile } from '../../../platform/replace-file.js';
 import type { Secrets } from '../../../platform/secrets.js';
-import { readOptionalTextFile } from '../../../platform/text-file.js';
 
 const HASH_LENGTH = 32;
 

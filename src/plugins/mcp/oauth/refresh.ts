@@ -1,5 +1,5 @@
 import { messageOf, systemCode } from '../../../events/errors.js';
-import { withFileLock } from '../../../platform/file-lock.js';
+import { withFileLock } from '../../../platform/files/file-lock.js';
 import type { Secrets } from '../../../platform/secrets.js';
 import { deleteLogin, type Login, readLogin, writeLogin } from './logins.js';
 import { OAUTH_TIMEOUT_MS, oauthFetch } from './oauth-fetch.js';

@@ -1,4 +1,4 @@
-import type { Environment } from '../../../platform/home.js';
+import type { Environment } from '../../../platform/files/home.js';
 import type { Secrets } from '../../../platform/secrets.js';
 import type { McpServer } from '../servers.js';
 import { LoginNeededError } from './login-needed.js';

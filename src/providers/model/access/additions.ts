@@ -1,5 +1,5 @@
 import { messageOf } from '../../../events/errors.js';
-import type { Environment } from '../../../platform/home.js';
+import type { Environment } from '../../../platform/files/home.js';
 import { SECRET_NAME } from '../../../platform/secrets.js';
 import { fillInVariables, variablesIn } from '../../../platform/variables.js';
 import type { VendorRow } from '../config.js';

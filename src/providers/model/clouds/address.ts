@@ -1,6 +1,6 @@
 import { describeIssues } from '../../../events/errors.js';
 import { baseUrl } from '../../../events/settings.js';
-import type { Environment } from '../../../platform/home.js';
+import type { Environment } from '../../../platform/files/home.js';
 import { firstValue } from './variables.js';
 
 /** A region becomes part of a host's name, so anything else could send the credentials to another host. */

@@ -1,4 +1,4 @@
-import type { Environment } from '../../../platform/home.js';
+import type { Environment } from '../../../platform/files/home.js';
 
 /** Returns the value of the first of these variables that is set and not blank. */
 export function firstValue(env: Environment, ...variables: string[]): string | undefined {

@@ -1,7 +1,7 @@
 import type { Price } from '../../../events/price.js';
 import { totalInputTokens } from '../../../events/usage.js';
 import type { Route, Tokens } from '../../../events/vocabulary.js';
-import type { Environment } from '../../../platform/home.js';
+import type { Environment } from '../../../platform/files/home.js';
 import type { ListedModel, ModelAccess, ModelDescription, ServerAccess } from '../../../seams/model.js';
 import type { Send } from '../access/send.js';
 import type { Vendor } from '../vendor.js';

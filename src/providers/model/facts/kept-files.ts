@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Environment, resolveHome } from '../../../platform/home.js';
+import { type Environment, resolveHome } from '../../../platform/files/home.js';
 
 /** The path of a file that keeps what has been learned about models. Any such file is safe to delete. */
 export const keptFilePath = (env: Environment, name: string): string => join(resolveHome(env), 'models', name);

@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { price } from '../../../events/price.js';
 import { unlessAborted } from '../../../platform/abort.js';
+import type { Environment } from '../../../platform/files/home.js';
+import { replaceFile } from '../../../platform/files/replace-file.js';
 import { sha256 } from '../../../platform/hash.js';
-import type { Environment } from '../../../platform/home.js';
-import { replaceFile } from '../../../platform/replace-file.js';
 import type { ServerAccess } from '../../../seams/model.js';
 import { withTimeout } from '../timeout.js';
 import { askForList, type ListServer } from './ask-for-list.js';

@@ -1,7 +1,7 @@
 import type * as GenaiPrices from '@pydantic/genai-prices';
 import type { Price } from '../../../events/price.js';
 import type { Route } from '../../../events/vocabulary.js';
-import type { Environment } from '../../../platform/home.js';
+import type { Environment } from '../../../platform/files/home.js';
 import { type Catalogue, readCatalogue } from './catalogue.js';
 import { anthropicId, asResoldBy } from './cloud-ids.js';
 import { type ModelEntry, mergeEntries } from './entry.js';

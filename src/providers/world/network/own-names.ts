@@ -1,5 +1,5 @@
 import { hostname } from 'node:os';
-import { readOptionalTextFile } from '../../../platform/text-file.js';
+import { readOptionalTextFile } from '../../../platform/files/text-file.js';
 
 /** Not every client understands a range, so the usual addresses are spelt out too. */
 const LOOPBACK = ['localhost', '.localhost', '127.0.0.1', '::1', '0.0.0.0', '127.0.0.0/8'];

@@ -1,6 +1,6 @@
 import { lstatSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { isWithin, pathsFromRoot } from '../../../platform/path-ancestry.js';
+import { isWithin, pathsFromRoot } from '../../../platform/files/path-ancestry.js';
 import type { WorldPlace } from '../../../seams/world.js';
 import { listEntries } from './git/files.js';
 import { GitIndex } from './git/index-file.js';

@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { type Environment, resolveHome } from '../../../platform/home.js';
-import { isWithin } from '../../../platform/path-ancestry.js';
+import { type Environment, resolveHome } from '../../../platform/files/home.js';
+import { isWithin } from '../../../platform/files/path-ancestry.js';
 import { localFiles } from '../../../seams/local-files.js';
 import type { WorldPlace } from '../../../seams/world.js';
 import { findGitControlPaths, findRepository } from './git/repository.js';

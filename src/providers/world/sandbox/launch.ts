@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { delimiter, dirname, isAbsolute, resolve } from 'node:path';
 import { messageOf, VerbatimError } from '../../../events/errors.js';
-import { isWithin } from '../../../platform/path-ancestry.js';
+import { isWithin } from '../../../platform/files/path-ancestry.js';
 import type { WorldPlace } from '../../../seams/world.js';
 import { resolvePath } from '../paths.js';
 import { READ_AND_RUN_SCRIPT } from '../remote/backend.js';

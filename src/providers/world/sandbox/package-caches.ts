@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
-import { isWithin } from '../../../platform/path-ancestry.js';
+import { isWithin } from '../../../platform/files/path-ancestry.js';
 import { shellQuote } from '../../../platform/quote.js';
 import type { Wrappers } from './wrappers.js';
 import { type Zone, zonesAt } from './zones.js';

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { recordingFolders } from '../../../platform/home.js';
+import { recordingFolders } from '../../../platform/files/home.js';
 import { localFiles } from '../../../seams/local-files.js';
 import type { WorldPlace } from '../../../seams/world.js';
 import type { GitControlPaths } from './git/repository.js';

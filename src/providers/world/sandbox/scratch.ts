@@ -1,6 +1,6 @@
 import { mkdirSync, mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
-import { recordingFolders } from '../../../platform/home.js';
+import { recordingFolders } from '../../../platform/files/home.js';
 import { Reaper } from '../local/reaper.js';
 import { DeniedPaths } from './denied-paths.js';
 import { findRepository, type Repository } from './git/repository.js';

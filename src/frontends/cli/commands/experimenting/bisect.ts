@@ -7,9 +7,9 @@ import {
   DEFAULT_MAX_REQUESTS,
 } from '../../../../experiments/bisect/bisect.js';
 import type { BisectProgress } from '../../../../experiments/bisect/logged-search.js';
-import { describeStage, findingsLines } from '../../../views/bisect.js';
 import { describeCost } from '../../../views/describe.js';
-import { describeEstimate, introduceSearch } from '../../../views/experiments.js';
+import { describeStage, findingsLines } from '../../../views/reports/bisect.js';
+import { describeEstimate, introduceSearch } from '../../../views/reports/experiments.js';
 import type { JsonFlag } from '../../arguments.js';
 import type { CommandDefinition } from '../../command.js';
 import { onInterrupt } from '../../interrupt.js';

@@ -1,6 +1,6 @@
 import type { Undo, UndoOptions } from '../../../../changes/undo.js';
 import { counted } from '../../../../events/texts.js';
-import { NOT_UNDONE, showPath } from '../../../views/file-changes.js';
+import { NOT_UNDONE, showPath } from '../../../views/files/file-changes.js';
 import { JSON_FLAG, type JsonFlag, parsePositive, SESSION } from '../../arguments.js';
 import type { CommandDefinition } from '../../command.js';
 import { reportGaps } from '../../output/file-gaps.js';

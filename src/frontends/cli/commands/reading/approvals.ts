@@ -1,4 +1,4 @@
-import { describeApproval } from '../../../views/approvals.js';
+import { describeApproval } from '../../../views/reports/approvals.js';
 import { JSON_FLAG, type JsonFlag, SESSION } from '../../arguments.js';
 import type { CommandDefinition } from '../../command.js';
 import { print, printJson } from '../../output/terminal.js';

@@ -1,6 +1,6 @@
 import { Option } from 'commander';
 import { VerbatimError } from '../../../../events/errors.js';
-import { cacheLines, causeLines } from '../../../views/cache.js';
+import { cacheLines, causeLines } from '../../../views/reports/cache.js';
 import { JSON_FLAG, type JsonFlag, SESSION } from '../../arguments.js';
 import type { CommandDefinition } from '../../command.js';
 import { reportProblems } from '../../output/problems.js';

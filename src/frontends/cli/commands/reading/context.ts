@@ -1,8 +1,8 @@
 import { Option } from 'commander';
 import { GROUPINGS } from '../../../../projections/context/profile.js';
-import type { ContextOptions } from '../../../../runtime/context-method.js';
-import { contextLines } from '../../../views/context.js';
-import { REVEALED } from '../../../views/shared-page.js';
+import type { ContextOptions } from '../../../../runtime/methods/context-method.js';
+import { contextLines } from '../../../views/reports/context.js';
+import { REVEALED } from '../../../views/reports/shared-page.js';
 import { choiceOption, JSON_FLAG, type JsonFlag, parseRequestNumber, SESSION } from '../../arguments.js';
 import type { CommandDefinition } from '../../command.js';
 import { reportProblems } from '../../output/problems.js';

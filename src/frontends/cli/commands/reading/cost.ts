@@ -1,8 +1,8 @@
 import { Option } from 'commander';
 import type { Costs } from '../../../../archive/spending.js';
 import { groupingTag, tagValue } from '../../../../events/tags.js';
-import type { CostOptions } from '../../../../runtime/spending-methods.js';
-import { costLines } from '../../../views/cost.js';
+import type { CostOptions } from '../../../../runtime/methods/spending-methods.js';
+import { costLines } from '../../../views/reports/cost.js';
 import { oneLine } from '../../../views/text.js';
 import { JSON_FLAG, type JsonFlag, SESSION } from '../../arguments.js';
 import type { CommandDefinition } from '../../command.js';

@@ -1,9 +1,9 @@
 import { describeTags } from '../../../../events/tags.js';
 import type { Archive } from '../../../../runtime/archive.js';
-import { groupByTag, type SessionsOptions } from '../../../../runtime/find-sessions.js';
+import { groupByTag, type SessionsOptions } from '../../../../runtime/methods/find-sessions.js';
 import { headerRow, type Line, styled, table } from '../../../views/layout.js';
+import { excerptLine } from '../../../views/reports/why.js';
 import { oneLine } from '../../../views/text.js';
-import { excerptLine } from '../../../views/why.js';
 import { JSON_FLAG, type JsonFlag, orWord, parsePositive } from '../../arguments.js';
 import type { CommandDefinition } from '../../command.js';
 import { print, printJson, report, show } from '../../output/terminal.js';

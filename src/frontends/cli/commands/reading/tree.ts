@@ -1,4 +1,4 @@
-import { treeLines } from '../../../views/tree.js';
+import { treeLines } from '../../../views/reports/tree.js';
 import { JSON_FLAG, type JsonFlag, SESSION } from '../../arguments.js';
 import type { CommandDefinition } from '../../command.js';
 import { printJson, show } from '../../output/terminal.js';

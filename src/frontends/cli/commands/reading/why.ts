@@ -1,9 +1,9 @@
 import type { Why, WhyOptions } from '../../../../archive/why/why.js';
 import { findSession } from '../../../../core/log/catalog.js';
 import { type Line, styled } from '../../../views/layout.js';
+import { unseenFileLines } from '../../../views/reports/unseen.js';
+import { whyLines } from '../../../views/reports/why.js';
 import { oneLine } from '../../../views/text.js';
-import { unseenFileLines } from '../../../views/unseen.js';
-import { whyLines } from '../../../views/why.js';
 import { JSON_FLAG, type JsonFlag, parseRequestNumber, SESSION } from '../../arguments.js';
 import type { CommandDefinition } from '../../command.js';
 import { printJson, show } from '../../output/terminal.js';

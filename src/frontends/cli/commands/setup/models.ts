@@ -1,6 +1,6 @@
 import { counted } from '../../../../events/texts.js';
-import type { Models } from '../../../../runtime/models.js';
-import { modelLines } from '../../../views/models.js';
+import type { Models } from '../../../../runtime/methods/models.js';
+import { modelLines } from '../../../views/reports/models.js';
 import { oneLine } from '../../../views/text.js';
 import { JSON_FLAG, type JsonFlag } from '../../arguments.js';
 import type { CommandDefinition } from '../../command.js';

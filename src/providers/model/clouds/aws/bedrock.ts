@@ -1,4 +1,4 @@
-import type { Environment } from '../../../../platform/home.js';
+import type { Environment } from '../../../../platform/files/home.js';
 import type { ProviderContext } from '../../context.js';
 import { bearerHeaders } from '../../protocols/bearer.js';
 import type { Protocol } from '../../protocols/protocol.js';

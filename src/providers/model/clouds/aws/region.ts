@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import type { Environment } from '../../../../platform/home.js';
-import { readOptionalTextFile } from '../../../../platform/text-file.js';
+import type { Environment } from '../../../../platform/files/home.js';
+import { readOptionalTextFile } from '../../../../platform/files/text-file.js';
 import type { CloudSettings } from '../cloud.js';
 import { firstValue } from '../variables.js';
 

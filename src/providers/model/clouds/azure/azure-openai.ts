@@ -1,5 +1,5 @@
 import type { Route } from '../../../../events/vocabulary.js';
-import type { Environment } from '../../../../platform/home.js';
+import type { Environment } from '../../../../platform/files/home.js';
 import type { Failure } from '../../../../seams/model.js';
 import type { ProviderContext } from '../../context.js';
 import { bearerHeaders } from '../../protocols/bearer.js';

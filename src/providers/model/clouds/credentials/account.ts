@@ -1,5 +1,5 @@
 import { messageOf, VerbatimError } from '../../../../events/errors.js';
-import type { Environment } from '../../../../platform/home.js';
+import type { Environment } from '../../../../platform/files/home.js';
 import type { Secrets } from '../../../../platform/secrets.js';
 import type { Authorizer, UnsignedRequest } from '../../access/authorizer.js';
 import type { ProviderContext } from '../../context.js';

@@ -1,4 +1,4 @@
-import type { Environment } from '../../../../platform/home.js';
+import type { Environment } from '../../../../platform/files/home.js';
 import { builtFile } from '../../../../platform/package-files.js';
 import type { Answer, Credentials } from './program.js';
 

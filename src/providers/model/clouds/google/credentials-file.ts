@@ -2,8 +2,8 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { JsonObject } from '../../../../events/fields.js';
 import { parseObject } from '../../../../events/json.js';
-import type { Environment } from '../../../../platform/home.js';
-import { readOptionalTextFile } from '../../../../platform/text-file.js';
+import type { Environment } from '../../../../platform/files/home.js';
+import { readOptionalTextFile } from '../../../../platform/files/text-file.js';
 import { firstValue } from '../variables.js';
 
 /**

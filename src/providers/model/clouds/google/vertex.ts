@@ -1,6 +1,6 @@
 import { messageOf } from '../../../../events/errors.js';
 import { asString } from '../../../../events/fields.js';
-import type { Environment } from '../../../../platform/home.js';
+import type { Environment } from '../../../../platform/files/home.js';
 import type { ProviderContext } from '../../context.js';
 import { bearerHeaders } from '../../protocols/bearer.js';
 import { pathSegment } from '../address.js';

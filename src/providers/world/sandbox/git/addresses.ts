@@ -1,5 +1,5 @@
 import { dirname, join } from 'node:path';
-import { isWithin } from '../../../../platform/path-ancestry.js';
+import { isWithin } from '../../../../platform/files/path-ancestry.js';
 import { decode, readLinkIfAny } from './files.js';
 
 /** What decides whether a path may be a remote. */

@@ -3,7 +3,7 @@ import { setTimeout } from 'node:timers/promises';
 import { Mutex } from 'async-mutex';
 import { messageOf } from '../../../../events/errors.js';
 import { compilePathRules } from '../../../../permissions/path-rules.js';
-import { isWithin } from '../../../../platform/path-ancestry.js';
+import { isWithin } from '../../../../platform/files/path-ancestry.js';
 import { localFiles } from '../../../../seams/local-files.js';
 import type { WorldPlace } from '../../../../seams/world.js';
 import { resolvePath } from '../../paths.js';

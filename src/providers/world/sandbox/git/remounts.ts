@@ -1,4 +1,4 @@
-import { isWithin } from '../../../../platform/path-ancestry.js';
+import { isWithin } from '../../../../platform/files/path-ancestry.js';
 import type { Policy } from '../policy.js';
 import { realpathIfAny } from './files.js';
 import type { LiveMount } from './live-mounts.js';

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { isWithin } from '../../../../platform/path-ancestry.js';
-import { findRepositoryRoot } from '../../../../platform/project-folders.js';
+import { isWithin } from '../../../../platform/files/path-ancestry.js';
+import { findRepositoryRoot } from '../../../../platform/files/project-folders.js';
 import { resolvePath } from '../../paths.js';
 
 // This module reads git's files itself, because git may not be installed.

@@ -1,4 +1,4 @@
-import { serverLines } from '../../../../views/mcp-servers.js';
+import { serverLines } from '../../../../views/reports/mcp-servers.js';
 import type { CommandDefinition } from '../../../command.js';
 import { printJson, report, show } from '../../../output/terminal.js';
 import { addMcpFlags, type McpFlags, openManager } from './manager.js';
