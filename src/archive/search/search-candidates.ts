@@ -4,14 +4,18 @@ import type { Event } from '../../events/vocabulary.js';
 import { shapeViolation } from '../../invariants/shape.js';
 import type { ForkPoint, RecordCondition, Store } from '../../seams/store.js';
 
-/** A search ends at its first match, so it asks for few records at a time. */
-const PAGE_SIZE = 16;
+/** A search ends at its first match, which the first candidate often is. So the pages start small, and grow. */
+const FIRST_PAGE_SIZE = 1;
+const PAGE_GROWTH = 4;
+const MAX_PAGE_SIZE = 64;
 
 /** A session's own events, up to and including `seq`. */
 export type Stretch = Pick<ForkPoint, 'session' | 'seq'>;
 
 /** Yields those events of a stretch that may hold a text. A damaged event is passed over. */
 export type ReadCandidates = (stretch: Stretch) => AsyncIterable<Event>;
+
+type ReadPage = (after: number, size: number) => Promise<EventRecord[]>;
 
 /** Reads the events that meet any of the conditions. It gives nothing for a store that cannot pick out records. */
 export function candidateReader(
@@ -20,18 +24,20 @@ export function candidateReader(
 ): ReadCandidates | undefined {
   const readMatching = store.readMatching?.bind(store);
   if (!readMatching) return undefined;
-  return ({ session, seq }) => readUpTo(seq, (after) => readMatching(session, after, PAGE_SIZE, conditions));
+  return ({ session, seq }) => readUpTo(seq, (after, size) => readMatching(session, after, size, conditions));
 }
 
-async function* readUpTo(seq: number, readPage: (after: number) => Promise<EventRecord[]>): AsyncGenerator<Event> {
+async function* readUpTo(seq: number, readPage: ReadPage): AsyncGenerator<Event> {
   let after = 0;
+  let size = FIRST_PAGE_SIZE;
   while (after < seq) {
-    const page = await readPage(after);
+    const page = await readPage(after, size);
     yield* page.filter((record) => record.seq <= seq).flatMap((record) => parseIfSound(record) ?? []);
 
     const last = page.at(-1);
-    if (!last || page.length < PAGE_SIZE) return;
+    if (!last || page.length < size) return;
     after = last.seq;
+    size = Math.min(size * PAGE_GROWTH, MAX_PAGE_SIZE);
   }
 }
 

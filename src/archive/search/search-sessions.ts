@@ -37,15 +37,24 @@ export async function searchSessions<Session extends SearchedSession>(
   { allWords }: { allWords?: boolean } = {},
 ): Promise<(Session & { match: FirstMatch })[]> {
   const search = allWords ? wordsSearcher(store, text) : textSearcher(store, text);
-  const found = [];
-  const atOnce = store.readMatching ? SESSIONS_AT_ONCE : 1;
-  for (let start = 0; start < sessions.length && found.length < limit; start += atOnce) {
-    const searching = sessions.slice(start, start + atOnce).map(async (session) => {
+  const matches = new Map<Session, FirstMatch>();
+  const waiting = sessions.values();
+
+  // Sessions are taken in order and each is searched to its end, so none before the last match is passed over.
+  async function searchInTurn(): Promise<void> {
+    for (const session of waiting) {
+      if (matches.size >= limit) return;
       const match = await search(session);
-      return match ? [{ ...session, match }] : [];
-    });
-    found.push(...(await Promise.all(searching)).flat());
+      if (match) matches.set(session, match);
+    }
   }
+  const atOnce = store.readMatching ? SESSIONS_AT_ONCE : 1;
+  await Promise.all(Array.from({ length: atOnce }, searchInTurn));
+
+  const found = sessions.flatMap((session) => {
+    const match = matches.get(session);
+    return match ? [{ ...session, match }] : [];
+  });
   return found.slice(0, limit);
 }
 

@@ -27,7 +27,7 @@ const SESSIONS_IN_THREAD = 8;
 const STORE_FAULTS: ErrorCode[] = ['store_unavailable', 'store_failed', 'lease_lost'];
 const isStoreFault = (error: unknown) => STORE_FAULTS.some((code) => hasErrorCode(error, code));
 
-/** Imports a list of sessions, a few at a time. In a large import, a second thread takes a part of them. */
+/** Imports a list of sessions, a few at a time. In a large import, a second thread reads and this one stores. */
 export class ImportRun {
   readonly #services: ImportServices;
   readonly #report: ImportReport;
@@ -58,18 +58,18 @@ export class ImportRun {
 
     const thread = needsThread(sources) ? await ImportThread.start(this.#services, this.#watch) : undefined;
     const here = new Lane(SESSIONS_AT_ONCE, (session) => importSession(this.#services, session, this.#watch));
-    const lanes = thread ? [here, new Lane(SESSIONS_IN_THREAD, (session) => thread.import(session))] : [here];
+    // Each statement waits for a tick of this thread. If it parsed logs as well, the store would mostly stand idle.
+    const lane = thread ? new Lane(SESSIONS_IN_THREAD, (session) => thread.import(session)) : here;
 
     const waiting = sessions.values();
-    const work = async (lane: Lane) => {
+    const work = async () => {
       for (const session of waiting) {
         const importOne = () => this.#importOne(session, fitsThread(session.source) ? lane : here);
         await this.#writers.runExclusive(session.id, importOne);
         await onDone(session);
       }
     };
-    const places = lanes.flatMap((lane) => Array.from({ length: lane.width }, () => lane));
-    await Promise.all(places.map((lane) => work(lane).catch((error) => this.#failure.abort(error))));
+    await Promise.all(Array.from({ length: lane.width }, () => work().catch((error) => this.#failure.abort(error))));
 
     await thread?.close();
     this.#failure.signal.throwIfAborted();

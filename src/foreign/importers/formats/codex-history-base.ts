@@ -11,12 +11,12 @@ const LOG_FOLDERS = ['sessions', 'archived_sessions'];
  */
 export async function* readInheritedRecords(
   path: string,
-  meta: JsonObject,
+  historyBase: unknown,
   context: ImportContext,
   laterLogs = [path],
 ): AsyncGenerator<JsonObject> {
-  if (!meta.history_base) return;
-  const { thread_id, end_ordinal_exclusive } = asObject(meta.history_base);
+  if (!historyBase) return;
+  const { thread_id, end_ordinal_exclusive } = asObject(historyBase);
   const basePath = await findLog(path, asString(thread_id));
   if (!basePath || laterLogs.includes(basePath)) {
     context.skip('that points to earlier history in a log that was not found', asString(thread_id));
@@ -26,7 +26,8 @@ export async function* readInheritedRecords(
   const end = asCount(end_ordinal_exclusive) ?? 0;
   let isFirst = true;
   for await (const record of context.records(basePath)) {
-    if (isFirst) yield* readInheritedRecords(basePath, asObject(record.payload), context, [...laterLogs, basePath]);
+    const earlierBase = isFirst && asObject(record.payload).history_base;
+    if (earlierBase) yield* readInheritedRecords(basePath, earlierBase, context, [...laterLogs, basePath]);
     isFirst = false;
     if (Number(record.ordinal) >= end) return;
     yield record;

@@ -23,7 +23,7 @@ export const codex: Importer = {
       parent: asString(meta.parent_thread_id ?? spawn.parent_thread_id) || undefined,
       cwd: asString(meta.cwd),
       time: readTime(timestamp),
-      inheritedItems: (context: ImportContext) => readInheritedItems(file.path, meta, context),
+      inheritedItems: inheritedItemsOf(file.path, meta.history_base),
       items: readItems,
     };
     return [session];
@@ -42,15 +42,20 @@ async function* readItems({ records, skip }: ImportContext): AsyncGenerator<Fore
   yield* reader.finish();
 }
 
+/** All sessions are found before the first is read, so this must not hold on to the file's large first record. */
+function inheritedItemsOf(path: string, historyBase: unknown) {
+  return (context: ImportContext) => readInheritedItems(path, historyBase, context);
+}
+
 /** Yields the history that a log starts with. What is wrong with a record is reported when its own log is imported. */
 async function* readInheritedItems(
   path: string,
-  meta: JsonObject,
+  historyBase: unknown,
   context: ImportContext,
 ): AsyncGenerator<ForeignItem> {
   const reader = new CodexReader(() => {});
   let items: ForeignItem[] = [];
-  for await (const record of readInheritedRecords(path, meta, context)) {
+  for await (const record of readInheritedRecords(path, historyBase, context)) {
     for (const item of reader.read(record)) {
       if (item.type === 'summary') items = items.filter(({ type }) => type === 'setup');
       items.push(item);
