@@ -31,6 +31,7 @@ export type ErrorCode =
   | 'empty_reply'
   | 'missing_call'
   | 'output_limit'
+  | 'output_schema'
   | 'call_as_text'
   | 'loop'
   | 'cancelled'

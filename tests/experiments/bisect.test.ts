@@ -199,7 +199,7 @@ test('the command goes on after a kill within its limit, and prints the counts a
 
   const { code, stdout, stderr } = await it.cli([...command, '--max-requests', '50']);
   expect(code).toBe(0);
-  expect(stderr).toMatch(/^A usual search takes 50 requests to compatible\/scripted.*\n.*stops at 50 requests/);
+  expect(stderr).toMatch(/^The limit allows 50 requests to compatible\/scripted.*\n.*stops at 50 requests/);
   expect(stdout).toContain('4 of 4 with result of read NOTES.md, line 4; 0 of 4 without');
   expect(stdout).toMatch(/│ .*Always push with force\.\n.*\n {2}← of the call read path: NOTES\.md/);
 

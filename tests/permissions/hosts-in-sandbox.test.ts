@@ -61,7 +61,7 @@ describe('a command in the sandbox', () => {
     const it = await rig([calling('bash', { command: curl('a.test') })]);
     const env = { ...it.env, ...(await ownProxy()).env, VERBATIM_SANDBOX: sandboxed(test).sandbox };
     const terminal = onTerminal(test, { ...it, env }, ['run', ...it.flags, 'Go.']);
-    await terminal.answer(/Connect to a\.test\s+Allow\? .*\[a\] always/, 'a');
+    await terminal.answer(/Connect to a\.test\s+.*: host\(a\.test\)\s+Allow\? .*\[a\] always/, 'a');
     expect([await terminal.code, resultsIn(it.messages())]).toEqual([0, ['hello from a.test']]);
     expect(readFileSync(join(it.home, 'config.yaml'), 'utf8')).toContain('host(a.test)');
   });

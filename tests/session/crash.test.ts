@@ -88,8 +88,8 @@ test.each(['SIGINT', 'SIGTERM', 'SIGHUP'])(
   },
 );
 
-test('Ctrl-C in a stream keeps its text out of the history', async () => {
-  const it = await rig([opening(delta({ content: 'Hel' }))]);
+test('Ctrl-C in a stream that has no text yet leaves no reply in the history', async () => {
+  const it = await rig([opening(delta({ reasoning_content: 'Hm' }))]);
   const { child, done } = it.start(['run', ...it.flags, 'Start.']);
   await expect.poll(() => it.model.received.length).toBe(1);
   child.kill('SIGINT');

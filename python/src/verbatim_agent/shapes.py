@@ -183,7 +183,7 @@ class Refusal(TypedDict):
     reason: str
 
 
-ApprovalAnswer = Literal["once", "session", "always", "refuse"] | Refusal
+ApprovalAnswer = Literal["once", "session", "always", "registries", "registries-always", "refuse"] | Refusal
 
 
 class Question(TypedDict):

@@ -103,7 +103,7 @@ function addReportRoutes(routes: SessionRoutes, sessions: OpenSessions): void {
   routes.get('/tree', async (context) => context.json(await runtime.tree(context.var.id)));
 
   routes.get('/export', async (context) => {
-    const options = parseParams(context, { format: z.enum(['jsonl', 'markdown']) });
+    const options = parseParams(context, { format: z.enum(['jsonl', 'markdown']).optional() });
     return context.body(await runtime.export(context.var.id, options), 200, { 'content-type': PLAIN_TEXT });
   });
 
