@@ -50,7 +50,7 @@ const others = [
     to: {
       dependencyTypes: ['npm-dev'],
       pathNot:
-        '@types/|@agentclientprotocol/sdk/|@modelcontextprotocol/client/|/(node-diff3|jsonc-parser|smol-toml|ignore|lowlight|highlight[.]js)/',
+        '@types/|@agentclientprotocol/sdk/|@modelcontextprotocol/client/|/(node-diff3|jsonc-parser|smol-toml|ignore|lowlight|highlight[.]js|@?hono)/',
     },
   },
   {

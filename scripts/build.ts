@@ -30,8 +30,6 @@ const INSTALLED = [
   'pg-boss',
   'vscode-jsonrpc',
   '@vscode/ripgrep',
-  'hono',
-  '@hono/node-server',
   'esbuild',
   'diff',
   'http-proxy-agent',
