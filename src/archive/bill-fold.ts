@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import { readPages } from '../core/log/read-log.js';
 import { parseRecord } from '../events/record.js';
 import type { Prices } from '../events/usage.js';
-import { vocabulary } from '../events/vocabulary.js';
+import { typesOtherThan } from '../events/vocabulary.js';
 import { BILL_EVENTS, CostReader } from '../projections/questions/cost.js';
 import { evolveHeaders } from '../projections/session/header.js';
 import { evolveRequests } from '../projections/session/requests.js';
@@ -44,7 +44,7 @@ export class BillFold {
 
 /** A store that can pick out records leaves the others out of its pages. */
 function preferringBills(store: Store): LogSource {
-  const exceptTypes = Object.keys(vocabulary).filter((type) => !BILL_EVENTS.includes(type));
+  const exceptTypes = typesOtherThan(BILL_EVENTS);
   return {
     head: (session) => store.head(session),
     blob: (sha256) => store.blob(sha256),

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type * as z from 'zod';
 import { describeIssues, messageOf, VerbatimError } from '../events/errors.js';
-import { isJsonTooDeep } from '../events/json.js';
+import { isTooDeep, tryParse } from '../events/json.js';
 import { describeSchemaMismatch } from '../platform/json-schema.js';
 import { jsonSchemaOf } from '../seams/define-tool.js';
 
@@ -29,10 +29,11 @@ export function toOutputSchema(output: z.ZodType): JsonSchema {
 /** Parses an answer with the zod schema that the logged schema was made from, or else checks it against the logged one. */
 export async function parseAnswer(answer: string, outputSchema: JsonSchema, output?: z.ZodType): Promise<ParsedAnswer> {
   const hasParser = output && isDeepStrictEqual(toOutputSchema(output), outputSchema);
-  if (hasParser && isJson(answer)) return parseWithZod(output, JSON.parse(answer));
+  const value = tryParse(answer);
+  if (hasParser && value !== undefined && !isTooDeep(value)) return parseWithZod(output, value);
 
   const mismatch = describeSchemaMismatch({ outputSchema }, answer);
-  return mismatch ? { mismatch } : { output: JSON.parse(answer) };
+  return mismatch ? { mismatch } : { output: value };
 }
 
 async function parseWithZod(output: z.ZodType, value: unknown): Promise<ParsedAnswer> {
@@ -43,15 +44,5 @@ async function parseWithZod(output: z.ZodType, value: unknown): Promise<ParsedAn
   } catch (error) {
     // A transform may throw on a value that it cannot take, as `new URL` does.
     return doesNotMatch(messageOf(error));
-  }
-}
-
-function isJson(text: string): boolean {
-  if (isJsonTooDeep(text)) return false;
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
   }
 }

@@ -83,3 +83,7 @@ export function searchableTexts({ type, data, source }: Event): EventText[] {
 export function callFromEvent({ data }: EventOf<'call/made'>): Call {
   return { type: 'call', id: data.id, name: data.name, arguments: data.arguments };
 }
+
+/** The core's types of event apart from these, which is how a store is asked for only these. */
+export const typesOtherThan = (types: string[]): string[] =>
+  Object.keys(vocabulary).filter((type) => !types.includes(type));

@@ -1,6 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { withLeases } from '../../core/log/leases.js';
 import { sha256 } from '../../platform/hash.js';
+import { isImported } from '../../projections/session/summary.js';
 import type { Beginning, Listing, Store, Trim } from '../../seams/store.js';
 import { planTrims, readLineage } from '../remove.js';
 import { type Finding, idsIn, judgeOldTrees, type Tree } from './trees.js';
@@ -62,7 +63,7 @@ async function intoBatches(store: Store, oldTrees: Tree[]): Promise<Tree[][]> {
 async function keepFromImports(store: Store, trees: Tree[]): Promise<void> {
   const sessions = trees
     .flatMap(({ members }) => members)
-    .flatMap(({ id, summary }) => (summary?.foreign && summary.foreign !== 'tap' ? { id, depth: summary.depth } : []));
+    .flatMap(({ id, summary }) => (summary && isImported(summary) ? { id, depth: summary.depth } : []));
   if (sessions.length === 0) return;
 
   const pathHash = sha256(`pruned ${JSON.stringify(sessions)}`);

@@ -3,7 +3,7 @@ import type { BlobRef } from '../../events/content.js';
 import { VerbatimError } from '../../events/errors.js';
 import { parseObject } from '../../events/json.js';
 import { createFinder, type Finder } from '../../events/text-search.js';
-import { type Event, searchableTexts, vocabulary } from '../../events/vocabulary.js';
+import { type Event, searchableTexts, typesOtherThan } from '../../events/vocabulary.js';
 import { type BlobText, type Match, ProvenanceReader } from '../../projections/questions/provenance.js';
 import type { LogSource, RecordCondition, Store } from '../../seams/store.js';
 import { candidateReader } from './search-candidates.js';
@@ -14,7 +14,7 @@ const MAX_SEARCH_CHARACTERS = 10_000;
 /** Lets through the events for which `readBlobTexts` gives any text. */
 const MAY_HAVE_BLOB_TEXTS: RecordCondition = {
   pattern: '"sha256"',
-  exceptTypes: Object.keys(vocabulary).filter((type) => type !== 'request/failed' && type !== 'tool/result'),
+  exceptTypes: typesOtherThan(['request/failed', 'tool/result']),
 };
 
 /** Finds each place that holds a text, for `why`. The first session is the one asked about, and the rest descend from it. */

@@ -9,6 +9,7 @@ import { FOLDER_FILES, folderOf } from '../../plugins/instructions/folders.js';
 import { AGENTS_MD, OVERRIDE_MD } from '../../plugins/instructions/read-file.js';
 import { FileExposureReader } from '../../projections/questions/file-exposure.js';
 import type { UnseenFile } from '../../projections/questions/unseen.js';
+import { isImported } from '../../projections/session/summary.js';
 import type { LogSource } from '../../seams/store.js';
 import { type FileHit, findInFiles } from './find-in-files.js';
 
@@ -42,8 +43,7 @@ export async function findUnseenFiles(
   const { cwd, foreign } = state.summary;
   if (exposure.ssh || !cwd.startsWith('/')) return [];
 
-  const isImported = foreign !== undefined && foreign !== 'tap';
-  const setting = { exposure, cwd, userFiles: userInstructionFiles(env), isImported };
+  const setting = { exposure, cwd, userFiles: userInstructionFiles(env), isImported: isImported(state.summary) };
   const found = await findInFiles(placesToSearch(setting, env), text, ignoreCase);
   // Another program's log does not say which file a text came from, so a logged text may well be from its instructions.
   const hits = foreign && isLogged ? found.filter(({ path }) => !isInstructions(setting, path)) : found;
@@ -107,8 +107,8 @@ function whyLeftOut(setting: Setting, path: string): string {
 }
 
 /** The tap sees all that a program sends, but a transcript holds only some of it. */
-function whyNotInForeignLog({ isImported }: Setting): string {
-  if (!isImported) return 'The program did not show it.';
+function whyNotInForeignLog(setting: Setting): string {
+  if (!setting.isImported) return 'The program did not show it.';
   return 'A transcript may omit them, so the model may have seen it. To be sure, tap the program.';
 }
 

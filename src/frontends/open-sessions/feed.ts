@@ -4,7 +4,7 @@ import { damagedLogError, readBlob, readPages } from '../../core/log/read-log.js
 import type { BlobRef } from '../../events/content.js';
 import { VerbatimError } from '../../events/errors.js';
 import { parseRecord } from '../../events/record.js';
-import { type Event, vocabulary } from '../../events/vocabulary.js';
+import { type Event, typesOtherThan } from '../../events/vocabulary.js';
 import type { Store } from '../../seams/store.js';
 import type { Draft, DraftDelta, FeedUpdate, Outputs, Presence } from '../views/chat/live.js';
 import type { Work } from '../views/chat/work.js';
@@ -73,7 +73,7 @@ export class Feed {
     const isWanted = ({ type }: { type: string }) => types.includes(type);
     if (!this.#store.readMatching) return (await this.events(session, MAX_SCANNED_EVENTS)).filter(isWanted);
 
-    const exceptTypes = Object.keys(vocabulary).filter((type) => !types.includes(type));
+    const exceptTypes = typesOtherThan(types);
     const records = await this.#store.readMatching(session, 0, MAX_PICKED_EVENTS, [{ pattern: '', exceptTypes }]);
     return records.filter(isWanted).map(parseRecord);
   }

@@ -14,7 +14,7 @@ import { CostReader, type PricedReport } from '../../projections/questions/cost.
 import type { Spending } from '../../projections/selectors/cost-report.js';
 import type { LogEnd } from '../../projections/selectors/request-figures.js';
 import type { State } from '../../projections/session/state.js';
-import { isSharedLog } from '../../projections/session/summary.js';
+import { isImported, isSharedLog } from '../../projections/session/summary.js';
 import { configuredPrices } from '../../runtime/archive.js';
 import type { LogSource } from '../../seams/store.js';
 import type { SessionServices } from '../../session/services.js';
@@ -97,6 +97,7 @@ export class Overviews {
 
   async #readWithWaste(session: string, indexed: IndexedSession | undefined): Promise<OwnTotals> {
     const mayUseFigures = !this.#folds.has(session) && (await this.#isLong(session));
+    // Only the store's figures know which replies of an imported log are copies of another's.
     const prefersFigures = indexed && (isImported(indexed) || (mayUseFigures && (await this.#hasFigures(session))));
     if (prefersFigures) return this.#readFigures(session);
     return this.#folds.use(session, ({ reader, folded }) => foldedTotals(reader, folded.state));
@@ -218,9 +219,6 @@ export class Overviews {
     }
   }
 }
-
-/** Only the store's figures know which replies of an imported log are copies of another's. */
-const isImported = ({ foreign }: IndexedSession) => foreign !== undefined && foreign !== 'tap';
 
 function foldedTotals({ spending, end }: CostReader, state: State): OwnTotals {
   return { spending, end, settings: state.headers.configured?.data.settings };

@@ -132,6 +132,10 @@ function withBusy(summary: Summary, isBusy: boolean): Summary {
   return isBusy === summary.isBusy ? summary : { ...summary, isBusy };
 }
 
+/** Whether a session was read from another program's log. One that the tap has recorded was not. */
+export const isImported = ({ foreign }: Pick<Summary, 'foreign'>): boolean =>
+  foreign !== undefined && foreign !== 'tap';
+
 /** Like `evolveSummary`, this gives the same object back if nothing changed. */
 export function withWaiting(summary: Summary, isWaiting: boolean): Summary {
   if (isWaiting === Boolean(summary.isWaiting)) return summary;

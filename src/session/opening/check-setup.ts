@@ -51,7 +51,6 @@ export async function checkSetup(opening: Opening, log: LogWriter | undefined, s
   return { ...setup, environment, rights: firstStep.rights, limits };
 }
 
-/** The config's defaults are read each time, because a reload may change them. */
 /** A process that lacks a program's own tool would tell the model that there is no such tool, and so spend the call. */
 function checkToolsOfWaitingCalls(state: State, { tools }: StepSetup): void {
   const { approvals, turn, session } = state;
@@ -65,6 +64,7 @@ function checkToolsOfWaitingCalls(state: State, { tools }: StepSetup): void {
   throw new VerbatimError('usage', `${fault} Only a program that has it can go on. Any process can answer or cancel.`);
 }
 
+/** The config's defaults are read each time, because a reload may change them. */
 function describeEnvironment({ plugins, identity }: Setup, canAsk: boolean): StepEnvironment {
   const { composition, access } = plugins;
   return {
