@@ -4,7 +4,7 @@ import type { EventRecord } from '../../events/record.js';
 import type { Batch, ForkPoint, Lease, TreeGuard } from '../../seams/store.js';
 import { saveBlob } from './blobs.js';
 import type { Engine } from './engine.js';
-import { leaseLost } from './leases.js';
+import { headMatches, leaseLost } from './leases.js';
 import { listSessions, saveSummary } from './listing.js';
 import { postMail, removeMail } from './mailbox.js';
 import { type Database, table } from './schema.js';
@@ -16,16 +16,7 @@ const MANY_ROWS_PER_INSERT = 512;
 
 /** Stores all of the batches or none of them. */
 export function appendBatches(db: Database, engine: Engine, batches: Batch[]): Promise<void> {
-  // Each statement is a hop to another thread. The usual commit is one insert, which needs no `begin` and `commit`.
-  const needsTransaction = batches.length !== 1 || !batches.every(fitsOneInsert);
-  if (!needsTransaction) return writeBatches(db, engine, batches);
   return db.transaction().execute((transaction) => writeBatches(transaction, engine, batches));
-}
-
-function fitsOneInsert({ records, blobs, mail, post = [], summary, isRemoved, origin, guard }: Batch): boolean {
-  const writesOtherRows = blobs.length + mail.length + post.length > 0 || summary || isRemoved !== undefined;
-  const hasChecks = origin || guard;
-  return records.length <= ROWS_PER_INSERT && !writesOtherRows && !hasChecks;
 }
 
 async function writeBatches(db: Database, engine: Engine, batches: Batch[]): Promise<void> {
@@ -58,7 +49,7 @@ function fencedInsert(engine: Engine, { session, fence }: Lease, head: number, r
   const many = records.length > ROWS_PER_INSERT ? engine.manyRecords?.(session, records) : undefined;
   return sql`insert into ${table('events')} (session, seq, time, type, source, hash, data)
     select * from (${many ?? valueList(session, records)}) as batch
-    where exists (select 1 from ${table('heads')} where session = ${session} and fence = ${fence} and seq = ${head} ${engine.forUpdate})
+    where ${headMatches({ session, fence, seq: head }, engine.forUpdate)}
     returning seq`;
 }
 

@@ -2,6 +2,9 @@ import { type QueryExecutorProvider, type RawBuilder, sql } from 'kysely';
 import type { EventRecord } from '../../events/record.js';
 import type { ListFilter } from '../../seams/store.js';
 
+/** The columns of rows that are passed to a statement, with their types. */
+export type Columns<Name extends string> = Record<Name, 'text' | 'integer'>;
+
 /** Everything that differs between the SQL databases. Each lock lasts until its transaction ends. */
 export interface Engine {
   /** The database's column types for text and for bytes. */
@@ -12,6 +15,11 @@ export interface Engine {
   listTables: string;
   /** Returns a table with these values in its column `value`. It takes one parameter, however many they are. */
   valuesOf(values: (string | number)[]): RawBuilder<unknown>;
+  /** Returns a query for these rows. Its text is the same however many they are, so it has to be prepared only once. */
+  rowsOf<Name extends string>(
+    columns: Columns<Name>,
+    rows: Record<NoInfer<Name>, string | number>[],
+  ): RawBuilder<unknown>;
   /** Returns a test of the column `data` against a pattern of `like`, in either case and with no escapes. */
   dataIsLike(pattern: string): RawBuilder<unknown>;
   /** Returns a query for a session's records, however many, if the database has a faster way than a list of values. */
@@ -23,8 +31,14 @@ export interface Engine {
   indexedConditions?(filter: ListFilter): RawBuilder<boolean>[];
   /** Returns an expression for the time in milliseconds, on a clock that all writers share. */
   now(): RawBuilder<number>;
+  /** Whether a writer locks single rows. Otherwise it locks the whole store. */
+  locksRows: boolean;
   /** The clause that ends a `select` and keeps other writers away from the selected rows. */
   forUpdate: RawBuilder<unknown>;
+  /** The same, but it leaves out the rows that another transaction has locked, and so never waits for one. */
+  forUpdateIfFree: RawBuilder<unknown>;
+  /** Whether a `with` clause may hold inserts, so that one statement can write two tables. */
+  canWriteInWith: boolean;
   /** Waits until no other transaction holds the lock of this name, and takes it. */
   lock(db: QueryExecutorProvider, name: string): Promise<unknown>;
   /** Keeps every other writer out of the store. */

@@ -4,7 +4,7 @@ import type { Summary } from '../../projections/session/summary.js';
 import type { ListFilter, Listing } from '../../seams/store.js';
 import type { Engine } from './engine.js';
 import { liveOwner, unexpiredOwner } from './leases.js';
-import { type Database, table } from './schema.js';
+import { type Database, type SessionRow, table } from './schema.js';
 
 /** Lists sessions, the most recently written first. */
 export async function listSessions(db: Database, engine: Engine, filter: ListFilter): Promise<Listing[]> {
@@ -20,16 +20,30 @@ export async function listSessions(db: Database, engine: Engine, filter: ListFil
 
 /** Writes a session's summary to the index, in place of any that is there. */
 export async function saveSummary(db: Database, session: string, summary: Summary): Promise<void> {
-  await insertSummary(db, session, summary)
-    .onConflict((conflict) => conflict.column('id').doUpdateSet({ summary: sql`excluded.summary` }))
-    .execute();
+  const { id, root, parent, summary: text } = summaryRow(session, summary);
+  await upsertSummaries(sql`select ${id} as id, ${root} as root, ${parent} as parent, ${text} as summary`).execute(db);
+}
+
+/** Builds a statement that writes the rows of a query to the index, in place of any that are there. */
+export function upsertSummaries(rows: RawBuilder<unknown>): RawBuilder<unknown> {
+  // Without a `where`, SQLite would take `on conflict` for the condition of a join.
+  return sql`insert into ${table('sessions')} (id, root, parent, summary)
+    select id, root, parent, summary from (${rows}) as changed where true
+    on conflict (id) do update set summary = excluded.summary`;
 }
 
 /** Writes a rebuilt summary to the index, unless the session's owner has written one meanwhile. */
 export async function restoreSummary(db: Database, session: string, summary: Summary): Promise<void> {
-  await insertSummary(db, session, summary)
+  await db
+    .insertInto('sessions')
+    .values(summaryRow(session, summary))
     .onConflict((conflict) => conflict.doNothing())
     .execute();
+}
+
+/** A summary as the index holds it. */
+export function summaryRow(id: string, summary: Summary): SessionRow {
+  return { id, root: summary.root, parent: summary.parent ?? '', summary: JSON.stringify(summary) };
 }
 
 function listQuery(db: Database, engine: Engine, filter: ListFilter) {
@@ -63,9 +77,4 @@ function scanConditions({ root, parents }: ListFilter): RawBuilder<boolean>[] {
     conditions.push(sql`(parent is null or parent <> '' and ${ids} like '%' || parent || '%')`);
   }
   return conditions;
-}
-
-function insertSummary(db: Database, id: string, summary: Summary) {
-  const row = { id, root: summary.root, parent: summary.parent ?? '', summary: JSON.stringify(summary) };
-  return db.insertInto('sessions').values(row);
 }

@@ -19,12 +19,22 @@ import { appendBatches } from './append.js';
 import { readBlob } from './blobs.js';
 import type { Engine } from './engine.js';
 import { SqlFigureTable } from './figures.js';
+import { inGroups, oneByOne, type Serve } from './groups.js';
 import { noteImportedFiles, readImportedFiles } from './imported-files.js';
-import { acquireLease, occupySlot, releaseLease, renewLease, vacateSlot } from './leases.js';
+import {
+  acquireFirstLeases,
+  acquireNextLease,
+  leaseLost,
+  occupySlot,
+  releaseLeases,
+  renewLeases,
+  vacateSlot,
+} from './leases.js';
 import { listSessions, restoreSummary } from './listing.js';
 import { restoreLostHeads } from './lost-heads.js';
-import { postMail, readMailbox, removeMail } from './mailbox.js';
+import { postMail, readMailboxes, removeMail } from './mailbox.js';
 import { readMatching } from './matching.js';
+import { appendPlainBatches, isPlain } from './plain-batches.js';
 import type { Database } from './schema.js';
 import { makeTrims, readBeginnings } from './trim.js';
 
@@ -38,23 +48,38 @@ export class SqlStore implements ClosableStore {
   readonly figures: FigureTable;
   readonly #db: Database;
   readonly #engine: Engine;
+  readonly #acquireFirst: Serve<string, Lease | undefined>;
+  readonly #renew: Serve<Lease, boolean>;
+  readonly #release: Serve<Lease, void>;
+  readonly #appendPlain: Serve<Batch, boolean>;
+  readonly #readMailbox: Serve<string, Mail[]>;
 
   constructor(db: Database, engine: Engine) {
     this.figures = new SqlFigureTable(db, engine);
     this.#db = db;
     this.#engine = engine;
+
+    // A statement that waits for the locks of several rows can deadlock, and holds up all its callers for one's sake.
+    const forLeases = engine.locksRows ? oneByOne : inGroups;
+    this.#acquireFirst = forLeases((sessions) => acquireFirstLeases(db, engine, sessions));
+    this.#renew = forLeases((leases) => renewLeases(db, engine, leases));
+    this.#release = forLeases((leases) => releaseLeases(db, engine, leases));
+    this.#appendPlain = inGroups((batches) => appendPlainBatches(db, engine, batches));
+    this.#readMailbox = inGroups((sessions) => readMailboxes(db, engine, sessions));
   }
 
-  acquire(session: string): Promise<Lease> {
-    return acquireLease(this.#db, this.#engine, session);
+  async acquire(session: string): Promise<Lease> {
+    const lease = (await this.#acquireFirst(session)) ?? (await acquireNextLease(this.#db, this.#engine, session));
+    // The session may have been removed between the two.
+    return lease ?? this.acquire(session);
   }
 
-  renew(lease: Lease): Promise<void> {
-    return renewLease(this.#db, this.#engine, lease);
+  async renew(lease: Lease): Promise<void> {
+    if (!(await this.#renew(lease))) throw leaseLost(lease.session);
   }
 
   release(lease: Lease): Promise<void> {
-    return releaseLease(this.#db, lease);
+    return this.#release(lease);
   }
 
   occupy(lease: Lease, root: string, slots: number): Promise<boolean> {
@@ -65,8 +90,11 @@ export class SqlStore implements ClosableStore {
     return vacateSlot(this.#db, lease);
   }
 
-  append(batches: Batch[]): Promise<void> {
-    return appendBatches(this.#db, this.#engine, batches);
+  async append(batches: Batch[]): Promise<void> {
+    const [batch] = batches;
+    const isStored = batch && batches.length === 1 && isPlain(batch) && (await this.#appendPlain(batch));
+    // This also finds out why a plain batch was not stored.
+    if (!isStored) await appendBatches(this.#db, this.#engine, batches);
   }
 
   head(session: string): Promise<Head | undefined> {
@@ -143,7 +171,7 @@ export class SqlStore implements ClosableStore {
   }
 
   mailbox(session: string): Promise<Mail[]> {
-    return readMailbox(this.#db, session);
+    return this.#readMailbox(session);
   }
 
   discard(session: string, mail: string[]): Promise<void> {

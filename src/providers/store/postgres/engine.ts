@@ -1,6 +1,6 @@
 import { type QueryExecutorProvider, sql } from 'kysely';
 import { VerbatimError } from '../../../events/errors.js';
-import type { Engine } from '../engine.js';
+import type { Columns, Engine } from '../engine.js';
 import { indexedConditions } from './look-up.js';
 
 /** The tables in which a removed session has left traces. */
@@ -29,10 +29,14 @@ export const POSTGRES_ENGINE: Engine = {
   ],
   listTables: "select tablename as name from pg_tables where schemaname = 'verbatim'",
   valuesOf: (values) => sql`json_array_elements_text(cast(${JSON.stringify(values)} as json))`,
+  rowsOf,
   dataIsLike: (pattern) => sql`data ilike ${pattern} escape ''`,
   indexedConditions,
   now: () => sql`cast(extract(epoch from clock_timestamp()) * 1000 as bigint)`,
+  locksRows: true,
   forUpdate: sql`for update`,
+  forUpdateIfFree: sql`for update skip locked`,
+  canWriteInWith: true,
   lock(db, name) {
     const key = `verbatim ${name}`;
     return sql`select pg_advisory_xact_lock(hashtextextended(${key}, 0))`.execute(db);
@@ -47,6 +51,13 @@ export const POSTGRES_ENGINE: Engine = {
   measure: `select cast(sum(pg_total_relation_size(oid)) as float8) as bytes
     from pg_class where relnamespace = cast('verbatim' as regnamespace) and relkind = 'r'`,
 };
+
+/** Each column is an array. The planner sees how long that is, which it does not with JSON. */
+function rowsOf<Name extends string>(columns: Columns<Name>, rows: Record<Name, string | number>[]) {
+  const names = Object.keys(columns) as Name[];
+  const arrays = names.map((name) => sql`cast(${rows.map((row) => row[name])} as ${sql.raw(columns[name])}[])`);
+  return sql`select * from unnest(${sql.join(arrays)}) as given (${sql.raw(names.join(', '))})`;
+}
 
 /** A rewrite would wait for a reader such as a backup, and every writer would wait behind it. The error is retried. */
 async function assertNoLongReader(db: QueryExecutorProvider): Promise<void> {

@@ -2,7 +2,7 @@ import { setTimeout } from 'node:timers/promises';
 import { type QueryExecutorProvider, sql } from 'kysely';
 import { VerbatimError } from '../../../events/errors.js';
 import { LEASE_MS } from '../../../seams/store.js';
-import type { Engine } from '../engine.js';
+import type { Columns, Engine } from '../engine.js';
 import { packedRecords } from './packed-records.js';
 
 const CHECKPOINT_PAUSE_MS = 20;
@@ -17,16 +17,28 @@ export const SQLITE_ENGINE: Engine = {
   ],
   listTables: "select name from sqlite_master where type = 'table'",
   valuesOf: (values) => sql`json_each(${JSON.stringify(values)})`,
+  rowsOf,
   dataIsLike: (pattern) => sql`data like ${pattern}`,
   manyRecords: packedRecords,
   now: () => sql.val(Date.now()),
+  locksRows: false,
   forUpdate: sql``,
+  forUpdateIfFree: sql``,
+  canWriteInWith: false,
   lock: async () => {},
   lockAll: async () => {},
   erase,
   measure: `select page_count * page_size as bytes, freelist_count * page_size as freeBytes
     from pragma_page_count, pragma_freelist_count, pragma_page_size`,
 };
+
+/** The rows go in one JSON text, as a list of lists. */
+function rowsOf<Name extends string>(columns: Columns<Name>, rows: Record<Name, string | number>[]) {
+  const names = Object.keys(columns) as Name[];
+  const fields = names.map((name, index) => `value ->> ${index} as ${name}`);
+  const lists = rows.map((row) => names.map((name) => row[name]));
+  return sql`select ${sql.raw(fields.join(', '))} from json_each(${JSON.stringify(lists)})`;
+}
 
 /** Deleted rows live on in free pages, which a vacuum drops, and in the write-ahead log, which a checkpoint empties. */
 async function erase(db: QueryExecutorProvider): Promise<void> {
