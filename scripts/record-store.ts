@@ -151,6 +151,13 @@ await runtime.run('Its fork.', { resume: (await runtime.fork(middle)).session })
 await runtime.rm(middle);
 await runtime.send(session.id, 'Mail that waits.', { kind: 'context' });
 await runtime.import('fixtures/imports/pi');
+
+// A session that comes back from an export is adopted when it goes on.
+const traveller = (await runtime.run('A session to export.', settings)).session;
+writeFileSync(join(home, 'export.jsonl'), await runtime.export(traveller));
+await runtime.rm(traveller);
+await runtime.import(join(home, 'export.jsonl'));
+await runtime.run('Adopted.', { ...settings, resume: traveller });
 await runtime.dispose();
 
 const behindGateway = await createRuntime({

@@ -8,7 +8,8 @@ import { DECLARED_SETTINGS, type Selection, type Settings, selection, settings }
 import type { Environment } from '../platform/files/home.js';
 import { lenient, tidy } from '../platform/lenient.js';
 import type { ModelProvider } from '../seams/model.js';
-import { defaultModel, type KeyFinder } from './default-model.js';
+import type { Credentials } from './credentials.js';
+import { defaultModel } from './default-model.js';
 import { isPath } from './layers/paths.js';
 import { type Defaults, defaultSandbox, TAKEN_ON_OPENING } from './layers/schema.js';
 
@@ -49,7 +50,7 @@ export interface Fallbacks {
   env: Environment;
   defaults: Defaults;
   providers: ModelProvider[];
-  keys: KeyFinder;
+  keys: Credentials;
 }
 
 /** Adds to the change what the session takes from the config, the environment and the keys, such as its model. */

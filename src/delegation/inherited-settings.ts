@@ -8,8 +8,8 @@ import type { Limits, Nesting, Settings } from '../events/settings.js';
 import type { State } from '../projections/session/state.js';
 import type { Store } from '../seams/store.js';
 
-/** For a session that the user resumes: the settings of its root, or nothing if it is the root itself. */
-export async function readRootSettings(store: Store, state: State, nesting?: Nesting): Promise<Settings | undefined> {
+/** For a session that the user resumes: the state of its root, or nothing if it is the root itself. */
+export async function readRoot(store: Store, state: State, nesting?: Nesting): Promise<State | undefined> {
   const { root } = state.summary;
   const isRoot = root === state.session;
   const rootState = isRoot ? state : (await foldLog(store, root)).state;
@@ -20,7 +20,7 @@ export async function readRootSettings(store: Store, state: State, nesting?: Nes
     const fault = `Session ${state.session} works for the agent ${outerAgent}.`;
     throw new VerbatimError('usage', `${fault} Resume that one instead.`);
   }
-  return isRoot ? undefined : rootState.headers.configured?.data.settings;
+  return isRoot ? undefined : rootState;
 }
 
 /** Only the root can raise a limit. Kept with a child, the attempt would become a cap once the root's is higher. */

@@ -39,7 +39,7 @@ async function open(opening: Opening, controls: SessionControls): Promise<Sessio
   // These phases check the options and start what the session needs. They write no event, so a failure leaves no trace.
   const brought = broughtHistory(opening);
   const existingLog = await openExistingLog(opening);
-  const requested = requestedSettings(opening, existingLog);
+  const requested = await requestedSettings(opening, existingLog);
   const copyFolder = await claimCopy(opening, existingLog, requested);
   const plugins = await startPlugins(opening, requested);
   const settings = await decideSettings(opening, existingLog, requested, plugins);
@@ -53,5 +53,5 @@ async function open(opening: Opening, controls: SessionControls): Promise<Sessio
   const isNew = !existingLog;
   await prepareLog(opening, log, { setup, warnings, isNew, notice: copy?.notice, brought });
   if (settings.copyOf) noteWrittenFiles(opening, log, settings.cwd);
-  return connectParts(opening, controls, { setup, log, worlds, isNew, copy });
+  return connectParts(opening, controls, { setup, log, worlds, isNew, copy, adoption: requested.adoption });
 }

@@ -28,6 +28,7 @@ import type { Settings } from '../events/settings.js';
 import { compileOutputSchema } from '../platform/json-schema.js';
 import { models } from '../seams/model.js';
 import type { Store } from '../seams/store.js';
+import { type Adoption, changeForAdoption, logAdoption, pendingAdoption, withOwnAddress } from '../session/adoption.js';
 import type { SessionServices } from '../session/services.js';
 
 /** A prompt for the workers, with its settings. With `resume` or `continue`, it follows up an existing session. */
@@ -77,6 +78,8 @@ export class TaskBatch {
 interface ExistingSession {
   id: string;
   settings: Settings | undefined;
+  /** Present if the session was imported, and has not gone on since. */
+  adoption: Adoption | undefined;
   /** Whether the session is running, or has input that it has not dealt with. */
   hasWork: boolean;
 }
@@ -95,9 +98,8 @@ export async function prepareTask(
 
   const existing = await findExistingSession(services.store, task);
   if (existing && brought.length > 0) throw historyExists();
-  const current = existing?.settings;
-  const fallbacks = await batch.fallbacks(services, choiceOf(current, change));
-  const settings = resolveSettings(current, withFallbacks(current, change, fallbacks));
+  const settings = await decideSettings(services, batch, existing, change);
+  const adoption = existing?.adoption;
 
   const session = existing?.id ?? services.ambient.id();
   const mail = `${TASK_ID_PREFIX}${services.ambient.id()}`;
@@ -105,13 +107,28 @@ export async function prepareTask(
   batch.sessions.add(session);
 
   // Mail carries only text, but it needs no lease, so it reaches a session that is running.
-  if (attach.length === 0 && isSameAsLogged(settings, current)) {
+  if (attach.length === 0 && !adoption && isSameAsLogged(settings, existing?.settings)) {
     return { session, mail, write: () => postMail(services, session, mail, 'followup', prompt) };
   }
   // New settings hold from the next step on, so they would apply to the earlier work too.
   if (hasEarlierWork) throw earlierWorkError(session);
-  const entry = { session, mail, isNewSession: !existing, settings, brought };
+  const entry = { session, mail, isNewSession: !existing, settings, adoption, brought };
   return { session, mail, write: () => appendToLog(services, task, entry) };
+}
+
+async function decideSettings(
+  services: SessionServices,
+  batch: TaskBatch,
+  existing: ExistingSession | undefined,
+  given: SettingsChange,
+): Promise<Settings> {
+  const adoption = existing?.adoption;
+  const current = adoption ? adoption.kept : existing?.settings;
+  const change = adoption ? changeForAdoption(given) : given;
+
+  const fallbacks = await batch.fallbacks(services, choiceOf(current, change));
+  const settings = resolveSettings(current, withFallbacks(current, change, fallbacks));
+  return adoption ? withOwnAddress(settings, adoption, given, fallbacks) : settings;
 }
 
 async function findExistingSession(store: Store, task: Task): Promise<ExistingSession | undefined> {
@@ -129,6 +146,7 @@ async function findExistingSession(store: Store, task: Task): Promise<ExistingSe
   return {
     id,
     settings: state.headers.configured?.data.settings,
+    adoption: await pendingAdoption(store, state),
     hasWork: Boolean(indexed?.isBusy || indexed?.isOpen || indexed?.hasMail),
   };
 }
@@ -169,6 +187,7 @@ function asJson(settings: object): unknown {
 interface LogEntry extends Ticket {
   isNewSession: boolean;
   settings: Settings;
+  adoption: Adoption | undefined;
   brought: BroughtMessage[];
 }
 
@@ -176,7 +195,7 @@ interface LogEntry extends Ticket {
 async function appendToLog(
   services: SessionServices,
   { prompt, attach = [] }: Task,
-  { session, mail, isNewSession, settings, brought }: LogEntry,
+  { session, mail, isNewSession, settings, adoption, brought }: LogEntry,
 ): Promise<void> {
   // The images are read again here, so that a large batch does not hold them all in memory.
   const images = await fitAttachments(attach);
@@ -189,6 +208,7 @@ async function appendToLog(
       throw earlierWorkError(session);
     }
     log.append({ type: 'session/configured', source: 'user', data: { settings, plugins: [] } });
+    if (adoption) logAdoption(log, adoption, settings);
     logMessages(log, brought);
     const content = [...textParts(prompt), ...imageParts(log, images)];
     log.append({ type: 'inbox/added', source: 'user', data: { kind: 'followup', content, mail } });

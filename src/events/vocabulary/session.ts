@@ -63,6 +63,20 @@ export const sessionEvents = {
     texts: noTexts,
   }),
 
+  /** The user has gone on with an imported session. The latest settings are the user's, and earlier answers lapse. */
+  'session/adopted': defineEvent({
+    data: z.object({
+      cwd: z.string(),
+      /** The names of the imported settings that no longer hold. */
+      dropped: z.array(z.string()),
+    }),
+    describe({ cwd, dropped }) {
+      const fact = `This session was imported, so it goes on with your own address and rights, in ${cwd}.`;
+      return dropped.length > 0 ? `${fact} Not taken from its log: ${dropped.join(', ')}.` : fact;
+    },
+    texts: noTexts,
+  }),
+
   /** The user's title, which takes the place of the one made from the first prompt. The model never sees it. */
   'session/renamed': defineEvent({
     data: z.object({ title: z.string().min(1) }),

@@ -31,7 +31,7 @@ import { Rewinds } from './rewinds.js';
 import { SessionChanges } from './session-changes.js';
 import { SessionDefaults } from './session-defaults.js';
 import { SessionWork } from './session-work.js';
-import { type Workspace, WorkspacePreview } from './workspace-preview.js';
+import type { Workspace } from './workspace-preview.js';
 
 /** A slash command, as a list shows it. */
 export type CommandSummary = Pick<Command, 'name' | 'usage' | 'description'>;
@@ -188,10 +188,7 @@ export class OpenSessions {
   async workspaceOf(id: string): Promise<Workspace> {
     const session = this.#held.find(id);
     if (session) return { commands: () => session.commands(), files: (signal) => this.listFiles(id, signal) };
-
-    const { settings } = await this.overviews.read(id);
-    if (settings) return new WorkspacePreview(this.#internals.services, { otherSetups: false, ...settings });
-    return this.defaults.previewWorkspace({ cwd: (await this.#held.readPresence(id)).cwd });
+    return this.defaults.previewWorkspaceOf(id);
   }
 
   /** Changes a session's settings. A closed session is opened with the change, since it may not open without it. */

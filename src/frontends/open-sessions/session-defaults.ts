@@ -3,7 +3,9 @@ import { resolve } from 'node:path';
 import { choiceOf, type SettingsChange } from '../../config/resolve-settings.js';
 import { type McpManager, ServerManager } from '../../config/servers/manager.js';
 import { providerName } from '../../core/turn/step-setup.js';
+import type { Settings } from '../../events/settings.js';
 import type { RuntimeInternals } from '../../runtime/runtime.js';
+import { type Adoption, readPendingAdoption } from '../../session/adoption.js';
 import type { SessionOptions } from '../../session/options.js';
 import { type PluginTree, readPluginTree } from '../preferences/plugin-tree.js';
 import type { Preferences } from '../preferences/preferences.js';
@@ -40,6 +42,9 @@ export class SessionDefaults {
 
   /** A session keeps its own settings, apart from the change. */
   async optionsToResume(id: string, change: SettingsChange = {}): Promise<SessionOptions> {
+    const adoption = await readPendingAdoption(this.#internals.services.store, id);
+    if (adoption) return this.#optionsToAdopt(adoption, change);
+
     const { cwd, status } = await this.#sources.held.readPresence(id);
     const lacksSettings = status === 'idle' && !(await this.#sources.overviews.totals(id)).settings;
     if (!lacksSettings) return { ...change, resume: id };
@@ -48,6 +53,20 @@ export class SessionDefaults {
     const keepsFolder = existsSync(cwd) && !this.#defaults.ssh;
     const options = await this.optionsToOpen(keepsFolder ? { ...change, cwd } : change);
     return { ...options, resume: id };
+  }
+
+  /** An imported session takes the flags, as a new one does. */
+  async #optionsToAdopt({ session, kept }: Adoption, change: SettingsChange): Promise<SessionOptions> {
+    const options = this.#withDefaults(kept?.cwd ? { cwd: kept.cwd, ...change } : change);
+    const model = options.model ?? kept?.model;
+    const baseUrl = change.baseUrl ?? (await this.#sources.preferences.addressFor({ model }));
+    return { ...options, baseUrl, resume: session };
+  }
+
+  /** The settings in a session's log, unless they were imported. Those may choose no address and no plugin. */
+  async ownSettings(id: string): Promise<Settings | undefined> {
+    if (await readPendingAdoption(this.#internals.services.store, id)) return undefined;
+    return (await this.#sources.overviews.totals(id)).settings;
   }
 
   /** A session that changes to the provider which `--base-url` was given for gets that address. */
@@ -77,6 +96,18 @@ export class SessionDefaults {
   /** Gives the commands and the files that a new session with these options would have. */
   previewWorkspace(chosen: SessionOptions): Workspace {
     return new WorkspacePreview(this.#internals.services, this.#withDefaults(chosen));
+  }
+
+  /** Gives the commands and the files that a closed session would have if it were resumed. */
+  async previewWorkspaceOf(id: string): Promise<Workspace> {
+    const { services } = this.#internals;
+    const adoption = await readPendingAdoption(services.store, id);
+    if (adoption)
+      return new WorkspacePreview(services, { ...adoption.kept, ...(await this.#optionsToAdopt(adoption, {})) });
+
+    const { settings } = await this.#sources.overviews.totals(id);
+    if (settings) return new WorkspacePreview(services, { otherSetups: false, ...settings });
+    return this.previewWorkspace({ cwd: (await this.#sources.held.readPresence(id)).cwd });
   }
 
   #withDefaults(chosen: SessionOptions): SessionOptions {

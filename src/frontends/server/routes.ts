@@ -87,8 +87,8 @@ function addSettingsRoutes(routes: Hono, sessions: OpenSessions): void {
   routes.get('/providers/:name/models', async (context) => {
     const name = context.req.param('name');
     const { session } = parseParams(context, { session: optionalText });
-    const overview = session ? await sessions.overviews.totals(await sessions.resolveId(session)) : undefined;
-    const models = await preferences.offeredModels(name, overview?.settings);
+    const settings = session ? await sessions.defaults.ownSettings(await sessions.resolveId(session)) : undefined;
+    const models = await preferences.offeredModels(name, settings);
     return context.json(models.map(({ id }) => `${name}/${id}`));
   });
 

@@ -38,6 +38,9 @@ export function evolveApprovals(approvals: Approvals, event: Event, turn: TurnSt
       // A fork inherits no approvals, and asks again.
       Object.assign(approvals, emptyApprovals());
       break;
+    case 'session/adopted':
+      forgetConsent(approvals);
+      break;
     case 'turn/ended':
       Object.assign(approvals, emptyApprovals(), { granted: approvals.granted });
       break;
@@ -55,6 +58,14 @@ export function evolveApprovals(approvals: Approvals, event: Event, turn: TurnSt
       approvals.calls.delete(event.data.call);
       approvals.unused.delete(event.data.call);
       break;
+  }
+}
+
+/** Someone else may have given it. A call that needs approval is asked about again, and a refusal still holds. */
+function forgetConsent({ granted, unused }: Approvals): void {
+  granted.clear();
+  for (const [call, { answer }] of unused) {
+    if (isApproved(answer.decision)) unused.delete(call);
   }
 }
 

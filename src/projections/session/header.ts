@@ -44,6 +44,9 @@ export function evolveHeaders(headers: Headers, event: Event): void {
       headers.configured = event;
       noteAddress(headers, event.data.settings);
       break;
+    case 'session/adopted':
+      forgetImported(headers);
+      break;
     case 'model/described':
       headers.described = event.data;
       break;
@@ -60,6 +63,12 @@ export function evolveHeaders(headers: Headers, event: Event): void {
       break;
     }
   }
+}
+
+function forgetImported(headers: Headers): void {
+  headers.externalHandle = undefined;
+  headers.givenAddresses.clear();
+  if (headers.configured) noteAddress(headers, headers.configured.data.settings);
 }
 
 /** An address from the environment is not kept, because the environment is asked again. */

@@ -18,6 +18,9 @@ export function evolveHostAnswers(answers: HostAnswers, event: Event): void {
       // A fork inherits no answers, and asks again.
       Object.assign(answers, emptyHostAnswers());
       break;
+    case 'session/adopted':
+      answers.granted.clear();
+      break;
     case 'host/asked':
       answers.pending.add(event.seq);
       break;

@@ -3,6 +3,7 @@ import type { Event } from '../../events/vocabulary.js';
 import { type Approvals, emptyApprovals, evolveApprovals } from './approvals.js';
 import { type CompactionFailure, evolveCompactionFailure } from './compaction-failure.js';
 import { type Conduct, emptyConduct, evolveConduct } from './conduct.js';
+import { type Decisions, evolveDecisions } from './decisions.js';
 import { emptyRecordedFiles, evolveRecordedFiles, type RecordedFiles } from './files.js';
 import { emptyHeaders, evolveHeaders, type Headers } from './header.js';
 import { emptyHistory, evolveHistory, type History } from './history.js';
@@ -25,6 +26,7 @@ export interface State {
   inbox: Inbox;
   approvals: Approvals;
   hostAnswers: HostAnswers;
+  decisions: Decisions;
   shellCommands: ShellCommands;
   requests: Requests;
   turn: TurnState | undefined;
@@ -46,6 +48,7 @@ export const emptyState = (): State => ({
   inbox: emptyInbox(),
   approvals: emptyApprovals(),
   hostAnswers: emptyHostAnswers(),
+  decisions: [],
   shellCommands: new Set(),
   requests: emptyRequests(),
   turn: undefined,
@@ -66,6 +69,7 @@ export function evolve(state: State, event: Event): void {
 
   evolveInbox(state.inbox, event);
   evolveHostAnswers(state.hostAnswers, event);
+  evolveDecisions(state.decisions, event);
   evolveShellCommands(state.shellCommands, event);
   evolveHeaders(state.headers, event);
   evolveRequests(state.requests, event, state.headers);

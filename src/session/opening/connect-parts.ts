@@ -6,6 +6,7 @@ import type { IsolatedCopy } from '../../delegation/isolation/isolated-copy.js';
 import { Tree } from '../../delegation/tree.js';
 import { TreeMember } from '../../delegation/tree-member.js';
 import { awaitsUser } from '../../projections/session/waiting.js';
+import { type Adoption, logAdoption } from '../adoption.js';
 import { createAgentHost, type TurnParts } from '../agent-host.js';
 import { openHosts } from '../hosts.js';
 import { mergeTargetOf, settleCopy } from '../isolation.js';
@@ -30,6 +31,7 @@ interface Opened {
   isNew: boolean;
   /** Present if the session is an isolated child. */
   copy: IsolatedCopy | undefined;
+  adoption: Adoption | undefined;
 }
 
 /** The last phase of opening: it makes the parts that run the session, and connects them to its statechart. */
@@ -64,8 +66,7 @@ export function connectParts(opening: Opening, controls: SessionControls, opened
     settleCopy: copy && ((ending) => settleCopy(opening, parts, copy, ending)),
   });
 
-  // This logs `session/configured`, unless the log already has these settings.
-  const settings = new SessionSettings(log, setup);
+  const settings = logSettings(opened);
   const hosts = openHosts(opening, log, settings);
   const recorder = openRecorder(opening, { ...opened, settings });
   const activeRecorder = () => (settings.current.settings.recordFiles ? recorder : undefined);
@@ -94,6 +95,13 @@ export function connectParts(opening: Opening, controls: SessionControls, opened
     startUpkeep: () => startUpkeep(services, log, collectMail),
     suspendWaitingTurn: () => suspendWaitingTurn(placement, parts),
   };
+}
+
+/** Logs `session/configured`, unless the log already has these settings. */
+function logSettings({ log, setup, adoption }: Opened): SessionSettings {
+  const settings = new SessionSettings(log, setup);
+  if (adoption) logAdoption(log, adoption, setup.settings);
+  return settings;
 }
 
 /** A child has its parent's keys and user, and its events go to the parent's `onChildEvent`. */

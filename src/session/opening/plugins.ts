@@ -4,6 +4,7 @@ import { configSchema } from '../../config/layers/schema.js';
 import { choiceOf, type SettingsChange } from '../../config/resolve-settings.js';
 import type { Selection, Settings } from '../../events/settings.js';
 import { parseLocated } from '../../platform/files/yaml-file.js';
+import type { Adoption } from '../adoption.js';
 import { SessionAccess } from '../model-access.js';
 import type { SessionOptions } from '../options.js';
 import type { Opening } from './opening.js';
@@ -15,6 +16,8 @@ export interface RequestedSettings {
   /** Nothing for a new top-level session. */
   current: Settings | undefined;
   change: SettingsChange;
+  /** Present if the session was imported, and goes on for the first time. */
+  adoption?: Adoption;
 }
 
 export interface SessionPlugins {

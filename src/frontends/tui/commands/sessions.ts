@@ -25,7 +25,7 @@ export async function startSession({ starter, current }: TerminalApp): Promise<v
 
 /** Starts a session with this one's settings, on an empty screen. */
 export async function clear({ sessions, display, starter, current }: TerminalApp): Promise<void> {
-  const { settings } = await sessions.overviews.totals(current.id);
+  const settings = await sessions.defaults.ownSettings(current.id);
   // The address that Verbatim was started with may be another provider's. A port is still taken by this session.
   const session = await starter.start({ ...settings, baseUrl: settings?.baseUrl, publish: undefined });
   if (!session) return;

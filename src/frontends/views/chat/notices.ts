@@ -18,6 +18,7 @@ export function eventNotice(event: Event): Notice | undefined {
     case 'history/compacted':
       return notice([describeEvent(event), event.data.warning].filter(Boolean).join(' Warning: '));
     case 'history/withheld':
+    case 'session/adopted':
     case 'session/noted':
     case 'history/rewritten':
     case 'host/reached':
