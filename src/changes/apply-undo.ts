@@ -29,6 +29,7 @@ export async function finishUndo(log: LogWriter, files: UndoFiles, { dryRun = fa
     replacements.push({ path: change.path, before, after: await loadVersion(log.store, change.after) });
   }
 
+  if (!dryRun) files.removeTemporaries?.(pathsOf(replacements));
   const skipped = dryRun
     ? (await sortOut(files, replacements)).skipped
     : await applyUndo(log, files, event, replacements);

@@ -14,6 +14,7 @@ export interface UndoFiles {
   read(path: string): Version | Unreadable | Promise<Version | Unreadable>;
   obstacles(versions: Versions): Obstacle[] | Promise<Obstacle[]>;
   write(versions: Versions): void | Promise<void>;
+  removeTemporaries?(paths: string[]): void;
 }
 
 /** A file that is left out, and why, in words that can follow its path. */

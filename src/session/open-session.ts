@@ -53,5 +53,8 @@ async function open(opening: Opening, controls: SessionControls): Promise<Sessio
   const isNew = !existingLog;
   await prepareLog(opening, log, { setup, warnings, isNew, notice: copy?.notice, brought });
   if (settings.copyOf) noteWrittenFiles(opening, log, settings.cwd);
-  return connectParts(opening, controls, { setup, log, worlds, isNew, copy, adoption: requested.adoption });
+  const parts = connectParts(opening, controls, { setup, log, worlds, isNew, copy, adoption: requested.adoption });
+  // What a killed call has changed is logged before the next turn starts, or it would be undone with that turn.
+  if (!isNew) await parts.activeRecorder()?.catchUp();
+  return parts;
 }

@@ -80,6 +80,14 @@ export class WorkspaceFiles {
     }
   }
 
+  /** Removes the temporary files that a killed `write` of these paths may have left. */
+  removeTemporaries(paths: string[]): void {
+    for (const path of paths.filter((one) => this.allows(one))) {
+      const temporary = temporaryFor(path);
+      if (this.#stat(temporary)?.isDirectory() === false) this.#at(temporary, (place) => rmSync(place));
+    }
+  }
+
   #at<T>(path: string, use: (place: string) => T, options?: { create: boolean }): T {
     if (!isWorkspacePath(path)) throw new VerbatimError('usage', `${path} is not a path inside the workspace.`);
     const folders = path.split('/').slice(0, -1);
@@ -145,10 +153,12 @@ function foldersAbove(path: string): string[] {
   return folder === '.' ? [] : [folder, ...foldersAbove(folder)];
 }
 
+/** The name is the same each time, so that what a kill has left can be found. */
+const temporaryFor = (path: string) => join(dirname(path), `.verbatim-${sha256(basename(path)).slice(0, 16)}.tmp`);
+
 /** A rename never writes through a link, hard or symbolic. */
 function replace(place: string, version: Exclude<Version, { type: 'absent' }>): void {
-  // The name is the same each time, so that a second attempt clears what a kill has left.
-  const temporary = join(dirname(place), `.verbatim-${sha256(basename(place)).slice(0, 16)}.tmp`);
+  const temporary = temporaryFor(place);
   const existing = lstatSync(place, { throwIfNoEntry: false });
   rmSync(temporary, { force: true });
   try {

@@ -129,6 +129,17 @@ test('a call that a kill cut off is undone, and so is the work of a child', asyn
   expect(snapshot(it.cwd)).toEqual({ 'src/a': '644 a' });
 });
 
+test('what a killed call changed belongs to its own turn, and not to the one that resumes the session', async () => {
+  const it = await editingRig({ a: 'a' });
+  await it.turn('true');
+  await it.killedTurn('rm a');
+  await it.turn('touch b');
+  expect((await it.runtime.prompts(it.id)).map(({ files }) => files)).toEqual([[], ['a'], ['b']]);
+
+  expect(await it.runtime.undo(it.id)).toMatchObject({ restored: ['b'] });
+  expect(await it.runtime.undo(it.id)).toMatchObject({ restored: ['a'] });
+});
+
 test("an isolated child's merged work is a change of its parent's, and is undone as one", async () => {
   const it = await editingRig({ a: LINES });
   await it.turn(call('delegate', { task: 'Write.', isolated: true }), 'echo five >> a');
@@ -148,6 +159,17 @@ test.each(['the next undo', 'the next turn'])('an undo that a kill cut off is fi
   if (next === 'the next turn') await it.turn('true');
   else expect(await it.runtime.undo(it.id)).toMatchObject({ finished: true, skipped: [{ path: 'c' }] });
   expect(snapshot(it.cwd)).toEqual({ a: '644 old', b: '644 old', c: '644 new and mine', earlier: '644 ' });
+});
+
+test('a cut-off undo leaves no temporary file beside a file that the user has changed since', async () => {
+  const it = await editingRig({ 'src/a': 'old' });
+  await it.turn('printf new > src/a');
+  expect(await it.killedUndo(1)).toBe(true);
+  expect(readdirSync(join(it.cwd, 'src'))).toHaveLength(2);
+  appendFileSync(join(it.cwd, 'src/a'), ' and mine');
+
+  expect(await it.runtime.undo(it.id)).toMatchObject({ finished: true, skipped: [{ path: 'src/a' }] });
+  expect(snapshot(it.cwd)).toEqual({ 'src/a': '644 new and mine' });
 });
 
 test('what the log could not keep, and what is protected, is reported and left alone', async () => {

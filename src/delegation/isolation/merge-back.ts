@@ -79,7 +79,9 @@ export async function finishCutOffMerge(child: string, { world, isProtected, rec
       const after = await load(change.after);
       if (before && after) writes.push({ path: change.path, before, after });
     }
-    writeUnlessChanged(new WorkspaceFiles(world.cwd, isProtected), { writes, conflicts: [] });
+    const files = new WorkspaceFiles(world.cwd, isProtected);
+    files.removeTemporaries(writes.map(({ path }) => path));
+    writeUnlessChanged(files, { writes, conflicts: [] });
     log.append({ type: 'files/applied', source: 'core', data: { changed: event.seq } });
     await log.commit();
   });
