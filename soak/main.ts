@@ -24,19 +24,21 @@ const listed = (counts) =>
 
 console.log(`Soak: ${flags.join(' ')}`);
 try {
-  const { problems, killed, reached, ...count } = await soak(options, folder, (done) => {
+  const { problems, killed, served, reached, ...count } = await soak(options, folder, (done) => {
     if (done % 1000 === 0 || done === options.sessions) console.log(`${done} sessions run after ${seconds()}`);
   });
-  console.log(
-    `Kills: ${listed(killed)}\nSessions with: ${listed(reached)}\nChecked after ${seconds()}: ${listed(count)}`,
-  );
+  const groups = { Kills: killed, ...reached };
+  for (const [title, counts] of Object.entries(groups)) console.log(`${title}: ${listed(counts)}`);
+  console.log(`Checked after ${seconds()}: ${listed(count)}`);
   // The first few of each kind.
   const kindOf = (problem) => problem.split(':')[0];
   const shown = [...new Set(problems.map(kindOf))].flatMap((kind) =>
     problems.filter((it) => kindOf(it) === kind).slice(0, 3),
   );
   if (problems.length > 0) throw new Error(`${problems.length} problems, among them:\n${shown.join('\n')}`);
-  console.log('OK: no mismatched request, lost commit, repeated or unlogged effect, or unfinished session.');
+  const never = Object.values(groups).flatMap((counts) => Object.keys(counts).filter((kind) => counts[kind] === 0));
+  if (never.length > 0) throw new Error(`No check failed, but the run never met with: ${never.join(', ')}.`);
+  console.log('OK: every check held, and everything that the soak test mixes in has happened.');
   rmSync(folder, { recursive: true });
 } catch (error) {
   console.error(`FAILED: ${error.message}\nThe store is kept in ${folder}. Again: npm run soak -- ${flags.join(' ')}`);

@@ -76,7 +76,9 @@ export class Responder {
     };
 
     response.writeHead(200, { 'content-type': 'text/event-stream' });
-    for (const event of stream({ ...reply, calls, usage })) response.write(formatEvent(event));
+    const frames = Array.from(stream({ ...reply, calls, usage }), formatEvent);
+    if (reply.breaks) return sendPart(response, Buffer.from(frames.join('')), reply.breaks);
+    for (const frame of frames) response.write(frame);
     response.end();
   }
 
@@ -113,6 +115,11 @@ function completeCalls({ calls }: ScriptedReply, requestIndex: number): Reply['c
     name: call.name,
     arguments: typeof call.arguments === 'string' ? call.arguments : JSON.stringify(call.arguments),
   }));
+}
+
+function sendPart(response: ServerResponse, bytes: Buffer, { after, how }: NonNullable<ScriptedReply['breaks']>): void {
+  const part = bytes.subarray(0, Math.floor(bytes.length * after));
+  response.write(part, () => (how === 'reset' ? response.destroy() : response.end()));
 }
 
 function signature(key: unknown, values: unknown[]): string {

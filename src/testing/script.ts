@@ -20,6 +20,8 @@ export interface ScriptedReply {
   callsAsText?: boolean;
   /** Puts each argument that is not a string in quotes, as JSON. */
   argumentsInQuotes?: boolean;
+  /** @internal Sends only this share of the stream's bytes. Then the response ends, or the connection is reset. */
+  breaks?: { after: number; how: 'end' | 'reset' };
   /** How many tokens of the input to report as read from the cache. */
   cachedTokens?: number;
   /** How many tokens of the input to report as written to the cache. Not for Gemini. */

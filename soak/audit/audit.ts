@@ -1,42 +1,26 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { MISBEHAVED } from '../property-tests/arbitraries.js';
-import { lineOf, sha256 } from './digest.mjs';
+import { MISBEHAVED } from '../../property-tests/arbitraries.js';
+import { readDiary } from '../diary.mjs';
+import { lineOf, sha256 } from '../digest.mjs';
+import { dataOf } from './events.js';
+import { checkHistory } from './history.js';
+import { featuresOf, Tally } from './tally.js';
+import { checkUndos } from './undos.js';
 
 const TOKEN = /effect-\w+-\d+-\d+/;
 /** The errors that the scripted faults and the plans' small windows cause. */
 const PLANNED = /^(rejected|server_error|rate_limit|stream_cut|context_overflow|nothing_to_compact)$/;
 
-const dataOf = (events, type) => events.flatMap((event) => (event.type === type ? [event.data] : []));
-
 /** Takes one of each from a list of hashes. Says whether it was there. */
 const take = (list, item) => list.includes(item) && list.splice(list.indexOf(item), 1).length > 0;
 
-/** What a session went through, so that a run can show what it reached. */
-function featuresOf(events) {
-  const some = (type, holds = () => true) => dataOf(events, type).some(holds);
-  return {
-    ...Object.fromEntries(dataOf(events, 'request/header').map(({ codec }) => [codec.id, true])),
-    'parallel calls': events.some(({ type }, n) => type === 'tool/started' && events[n + 1]?.type === type),
-    retries: some('request/failed', ({ retryInMs }) => retryInMs !== undefined),
-    steering: some('inbox/added', ({ kind }) => kind === 'steer'),
-    compaction: some('history/compacted'),
-    'non-answers': some('repair/noted', ({ fault }) => fault !== 'loop'),
-    loops: some('repair/noted', ({ fault }) => fault === 'loop'),
-    'quoted arguments': some('repair/unquoted'),
-    children: some('session/created', ({ parent }) => parent),
-    'interrupted requests': some('request/failed', ({ error }) => error.code === 'interrupted'),
-    'interrupted calls':
-      !some('session/created', ({ origin }) => origin) &&
-      some('tool/result', ({ outcome }) => outcome === 'interrupted'),
-  };
-}
-
-/** Holds the store against what was seen outside it: by the servers, in the journal and in the file of effects. */
-export async function audit(archive, served, folder) {
+/** Holds the store against what was seen outside it: by the servers, and in the journal, diaries and effects. */
+export async function audit(archive, store, served, folder) {
   const problems = [];
   const fail = (check, detail) => problems.push(`${check}: ${detail}`);
-  const totals = { sessions: 0, events: 0, requests: 0, reached: {} };
+  const totals = { sessions: 0, events: 0, requests: 0, 'looks at files': 0 };
+  const tally = new Tally();
   // A kill can cut a line of the journal short, and then it lacks its full stop.
   const reported = new Set(readFileSync(join(folder, 'journal'), 'latin1').match(/^.+(?=\.$)/gm));
   const ran = new Set();
@@ -65,11 +49,12 @@ export async function audit(archive, served, folder) {
 
   async function rebuild(id, events) {
     const requests = [];
-    for (const { n } of dataOf(events, 'request/sent')) {
-      const { body, outcome } = await archive.request(id, n);
+    for (const { seq, data } of events.filter(({ type }) => type === 'request/sent')) {
+      const { body, outcome } = await archive.request(id, data.n);
       // Only a kill or a cancel can come between the commit of a request and its arrival.
       const mayBeUnsent = ['interrupted', 'cancelled'].includes(outcome?.data.error?.code);
-      requests.push({ name: `${id} ${n}`, hash: sha256(body), mayBeUnsent });
+      const isAnswered = outcome?.type === 'assistant/message';
+      requests.push({ id, seq, name: `${id} ${data.n}`, hash: sha256(body), mayBeUnsent, isAnswered });
     }
     return requests;
   }
@@ -79,7 +64,29 @@ export async function audit(archive, served, folder) {
     childrenOf.set(parent, [...(childrenOf.get(parent) ?? []), id]);
   const treeOf = (id) => [id, ...(childrenOf.get(id) ?? []).flatMap(treeOf)];
 
-  async function checkTree([root, { bodies, rejections, wasKilled }]) {
+  async function checkFiles(root, { bodies, looks, lastFiles }, requests) {
+    const events = await archive.log(root);
+    const diary = readDiary(join(folder, 'diaries', root));
+    // The files are at rest only while the agent waits for the answer.
+    const byServer = requests.flatMap(({ id, seq, hash, isAnswered }) => {
+      const isOnly = bodies.indexOf(hash) === bodies.lastIndexOf(hash);
+      const files = id === root && isAnswered && isOnly && looks[bodies.indexOf(hash)];
+      return files ? [{ seq, files }] : [];
+    });
+    // After a kill, the log may be behind until a session is opened or an undo has run.
+    const byUser = diary.filter(({ kind, result, finishedBy }) => kind.startsWith('turn') || result || finishedBy);
+    const allLooks = [...byServer, ...byUser, { seq: events.at(-1).seq, files: lastFiles }];
+    totals['looks at files'] += allLooks.length;
+
+    const report = { fail: (check, detail) => fail(check, `${root} ${detail}`), count: (kind) => tally.add(kind) };
+    await checkHistory({ events, diary, looks: allLooks, blob: (hash) => store.blob(hash) }, report);
+    checkUndos({ events, diary }, report);
+  }
+
+  async function checkTree([root, seen]) {
+    const { bodies, rejections, forbidden, moves, lastFiles, wasKilled } = seen;
+    for (const token of forbidden) if (ran.has(token)) fail('A spoilt call ran', token);
+    for (const kind of moves) tally.add(kind);
     const requests = [];
     for (const id of treeOf(root)) {
       // A fork's log begins with what it inherits.
@@ -90,9 +97,9 @@ export async function audit(archive, served, folder) {
       requests.push(...(await rebuild(id, events)));
       totals.sessions++;
       totals.events += events.length;
-      for (const [name, isSeen] of Object.entries(featuresOf(events)))
-        totals.reached[name] = (totals.reached[name] ?? 0) + Number(isSeen);
+      for (const feature of featuresOf(events)) tally.add(feature);
     }
+    if (lastFiles) await checkFiles(root, seen, requests);
     totals.requests += bodies.length;
     const unmatched = [...bodies];
     for (const { name, hash, mayBeUnsent } of requests.sort((a, b) => a.mayBeUnsent - b.mayBeUnsent))
@@ -109,5 +116,5 @@ export async function audit(archive, served, folder) {
   await Promise.all([1, 2, 3, 4].map(checkSome));
   for (const line of reported) fail('A commit is lost', line);
   for (const token of ran) fail('A tool ran with no logged start', token);
-  return { problems, totals };
+  return { problems, totals: { ...totals, reached: tally.groups } };
 }

@@ -4,7 +4,9 @@ import { randomUUID } from 'node:crypto';
 import { appendFileSync, openSync, writeSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
 import { createRuntime, definePlugin, defineTool, seams, z } from 'verbatim-agent';
-import { lineOf } from './digest.mjs';
+import { lineOf } from '../digest.mjs';
+import { setDoom, watchCommits } from './doom.mjs';
+import { User } from './user.mjs';
 
 const { keys, images } = JSON.parse(process.argv[2]);
 const pictures = images.map((image) => Buffer.from(image, 'base64'));
@@ -35,25 +37,6 @@ const tools = [
   defineTool({ name: 'glance', description: 'glance', input: z.object({ size: z.number() }), run: () => 'The same.' }),
 ];
 
-/** Set when this process is to kill itself while a commit is under way. */
-let doom;
-
-function watchCommits(store) {
-  const append = store.append.bind(store);
-  store.append = async (batches) => {
-    let isOver = false;
-    const commit = append(batches).finally(() => (isOver = true));
-    commit.catch(() => {});
-    if (doom) {
-      // A commit is one or many statements on another thread, and this stops at some point among them.
-      for (let ticks = Math.floor(doom.chance ** 2 * 40); ticks >= 0 && !isOver; ticks--) await setImmediate();
-      if (!isOver) process.kill(process.pid, 'SIGKILL');
-      doom.chance *= 0.8;
-    }
-    return commit;
-  };
-}
-
 /** The built-in store, once a session has been opened. */
 let store;
 const watcher = definePlugin({
@@ -78,26 +61,59 @@ function interject(session, { steer, inject, mail, configure, cancel }, baseUrl)
   return session.configure({ ...configure, baseUrl });
 }
 
-async function play({ id, model, change, turns, interjections, baseUrl, isRetry }) {
+/** A session that is opened when it is needed, since the user closes it for some acts. */
+function handleFor({ id, cwd, model, change }, options, exists) {
+  let isNew = !exists;
+  let opening;
+  function openAnew() {
+    if (!isNew) return runtime.open({ ...options, resume: id });
+    isNew = false;
+    return planned.run([id], () => runtime.open({ cwd, model, retryDelay: 0.001, ...change, ...options }));
+  }
+  return {
+    open: () => (opening ??= openAnew()),
+    async close() {
+      const session = await opening;
+      opening = undefined;
+      await session?.close();
+    },
+  };
+}
+
+async function play(job) {
+  const { id, turns, interjections, baseUrl, isRetry } = job;
   const past = isRetry ? await runtime.log(id).catch((it) => (it.code === 'not_found' ? [] : Promise.reject(it))) : [];
   const common = { baseUrl, onlyPrompted: true, onEvent: report, onChildEvent: report };
-  const [due, acts] = [[...interjections], []];
+  const interjected = [];
+  let isInTurn = false;
   function onEvent(event) {
     report(event);
-    for (const { at, it } of due)
-      if (at === event.seq) acts.push(opening.then((session) => interject(session, it.action, baseUrl)));
+    for (const { at, it } of isInTurn ? interjections : [])
+      if (at === event.seq) interjected.push(handle.open().then((session) => interject(session, it.action, baseUrl)));
   }
-  const opening =
-    past.length > 0
-      ? runtime.open({ ...common, onEvent, resume: id })
-      : planned.run([id], () => runtime.open({ model, retryDelay: 0.001, ...change, ...common, onEvent }));
-  const session = await opening;
-  for (const { prompt, images, compact } of turns.slice(past.filter(({ type }) => type === 'turn/started').length)) {
+  const handle = handleFor(job, { ...common, onEvent }, past.length > 0);
+  const user = job.workspace && new User(runtime, handle, job);
+
+  async function take({ prompt, images, compact }) {
+    const session = await handle.open();
+    await user?.note({ kind: 'turn' });
+    isInTurn = true;
     const attach = pictures.slice(0, images);
     await (prompt ? session.run(prompt, { attach }) : session.compact({ focus: compact.trim() }));
+    isInTurn = false;
+    await Promise.all(interjected);
+    await user?.note({ kind: 'turn over' });
   }
-  due.length = 0;
-  await Promise.all(acts);
+
+  if (past.length > 0) await user?.comeBack();
+  const begun = past.filter(({ type }) => type === 'turn/started').length;
+  for (const [n, turn] of turns.entries()) {
+    if (n >= begun) await take(turn);
+    for (const [m, act] of (turn.acts ?? []).entries()) await user.act(`${n}.${m}`, act);
+  }
+  await user?.act('last', job.lastAct);
+
+  const session = await handle.open();
   // A window that the plan has made too small is no fault of the log's.
   const roomy = { contextWindow: 1e6 };
   await session.configure(roomy);
@@ -109,8 +125,8 @@ async function play({ id, model, change, turns, interjections, baseUrl, isRetry 
 }
 
 process.on('disconnect', () => process.exit(1));
-process.on('message', async ({ job, dieInCommit, end }) => {
-  if (dieInCommit) doom = dieInCommit;
+process.on('message', async ({ job, doom, end }) => {
+  if (doom) setDoom(doom);
   if (end) await runtime.dispose().then(() => process.exit(0));
   if (!job) return;
   await play(job).catch((cause) => Promise.reject(new Error(`Session ${job.id} cannot go on.`, { cause })));
