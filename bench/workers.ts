@@ -9,12 +9,17 @@ import { promisify } from 'node:util';
 import { NO_POSTGRES, POSTGRES_BIN, startCluster } from '../tests/support/postgres.js';
 import { BIN, check, emptyHome, serve, skip } from './harness.js';
 
-const [CONCURRENCY, STEPS, MODEL_MS] = [50, 15, 2000];
+const WORKER_COUNTS = [1, 2, 4];
+const CONCURRENCY = 50;
+const STEPS = 15;
+const MODEL_MS = 2000;
+const MIN_GAIN = 2;
 
 if (!POSTGRES_BIN) skip(NO_POSTGRES);
 const cluster = await startCluster('');
 process.once('exit', cluster.remove);
 
+/** When each request of the present run reached the model. */
 let arrivals: number[] = [];
 const flags = await serve(async (request) => {
   const step = (await text(request)).split('"role":"tool"').length;
@@ -23,29 +28,38 @@ const flags = await serve(async (request) => {
   return step < STEPS ? [{ name: 'bash', input: { command: `seq -s , ${step} ${step + 499}` } }] : 'Done.';
 });
 
-const rows = [];
-for (const count of [1, 2, 4]) {
-  const cwd = emptyHome();
-  const options = { cwd, env: { HOME: cwd, PATH: process.env.PATH, VERBATIM_STORE: await cluster.database() } };
-  const enqueue = (...args: string[]) => promisify(execFile)(process.execPath, [BIN, 'enqueue', ...args], options);
-  const workers = Array.from({ length: count }, () =>
+/** Fills every slot of so many workers with a task, each in a workspace of its own, and waits until all are done. */
+async function runTasks(workerCount: number): Promise<void> {
+  const home = emptyHome();
+  const options = { cwd: home, env: { HOME: home, PATH: process.env.PATH, VERBATIM_STORE: await cluster.database() } };
+  const tasks = Array.from({ length: workerCount * CONCURRENCY }, () => ({ prompt: 'Go.', cwd: emptyHome() }));
+  writeFileSync(join(home, 'tasks.jsonl'), tasks.map((task) => `${JSON.stringify(task)}\n`).join(''));
+
+  const workers = Array.from({ length: workerCount }, () =>
     spawn(process.execPath, [BIN, 'worker', '--concurrency', `${CONCURRENCY}`], { ...options, stdio: 'ignore' }),
   );
-  writeFileSync(join(cwd, 'tasks.jsonl'), '{"prompt":"Go."}\n'.repeat(count * CONCURRENCY));
+  try {
+    await promisify(execFile)(process.execPath, [BIN, 'enqueue', ...flags, '--file', 'tasks.jsonl', '--wait'], options);
+  } finally {
+    await Promise.all(workers.map((worker) => worker.kill() && once(worker, 'exit')));
+  }
+}
+
+/** The middle half leaves out the start and the end, when not every session is running. */
+function rateOfMiddleHalf(times: number[]): number {
+  const quarter = Math.floor(times.length / 4);
+  const seconds = ((times[3 * quarter] ?? NaN) - (times[quarter] ?? NaN)) / 1000;
+  return Math.round((2 * quarter) / seconds);
+}
+
+const rows = [];
+for (const workers of WORKER_COUNTS) {
   arrivals = [];
-  await enqueue(...flags, '--file', 'tasks.jsonl', '--wait').finally(() =>
-    Promise.all(workers.map((worker) => worker.kill() && once(worker, 'exit'))),
-  );
-  // The middle half leaves out the start and the end, when not every session is running.
-  const [from = NaN, to = NaN] = [1, 3].map((quarter) => arrivals[(arrivals.length * quarter) >> 2]);
-  const perSecond = Math.round((arrivals.length * 500) / (to - from));
-  rows.push({
-    workers: count,
-    sessions: count * CONCURRENCY,
-    perSecond,
-    ceiling: (count * CONCURRENCY * 1000) / MODEL_MS,
-  });
+  await runTasks(workers);
+  const sessions = workers * CONCURRENCY;
+  rows.push({ workers, sessions, perSecond: rateOfMiddleHalf(arrivals), ceiling: (sessions * 1000) / MODEL_MS });
 }
 console.table(rows);
-const gain = (rows[2]?.perSecond ?? NaN) / (rows[0]?.perSecond ?? NaN);
-check(gain > 2, `4 workers take ${gain.toFixed(1)} times the steps a second of one`);
+
+const gain = (rows.at(-1)?.perSecond ?? NaN) / (rows[0]?.perSecond ?? NaN);
+check(gain > MIN_GAIN, `4 workers take ${gain.toFixed(1)} times the steps a second of one`);
