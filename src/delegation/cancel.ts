@@ -64,6 +64,8 @@ export async function collectFirstMail(services: LogServices, log: LogWriter, ob
     if (!descendant || descendant.foreign) continue;
     if (descendant.isBusy || descendant.hasMail) await cancelSession(services, id);
   }
+  // Each child has reported its end. Left unread, that mail would keep the tree from ever being pruned.
+  await collectMail(store, log, obey);
 }
 
 /** How the work of a session is stopped in the process that has it open. */

@@ -205,10 +205,14 @@ export interface Store {
   /** Saves notes of files, each in place of any earlier one with its `pathHash`. */
   noteImportedFiles?(files: ImportedFile[]): Promise<void>;
   /**
-   * Like `trim`, but `choose` also gets the whole list, and no lease or mailbox can change until the trims are made.
-   * With a store that lacks this, a prune takes the lease of each session that it removes.
+   * Like `trim`, but `choose` also gets the list, and no lease or mailbox can change until the trims are made. The
+   * sessions that fail `isNeeded` may be left out of what it gets. With a store that lacks this, a prune takes the
+   * lease of each session that it removes.
    */
-  trimListed?(choose: (beginnings: Beginning[], listings: Listing[]) => Trim[]): Promise<Trim[]>;
+  trimListed?(
+    choose: (beginnings: Beginning[], listings: Listing[]) => Trim[],
+    isNeeded: (session: string) => boolean,
+  ): Promise<Trim[]>;
   /** Returns the space that the store takes, and how much of that `erase` would give back, if that is known. */
   size?(): Promise<{ bytes: number; freeBytes?: number }>;
   /**

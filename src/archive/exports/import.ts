@@ -51,7 +51,9 @@ async function planBatch(
 
   const { state } = await foldLog(exported, session);
   const newBlobs = [...blobs.filter(({ seq }) => seq > after), ...fileBlobs, ...importMarks(newRecords)];
-  return { after, records: newRecords, blobs: newBlobs, mail: [], summary: state.summary, isRemoved };
+  // A removal may take a fork's origin out of the store before the fork is in.
+  const origin = state.headers.created?.origin ?? undefined;
+  return { after, records: newRecords, blobs: newBlobs, mail: [], summary: state.summary, isRemoved, origin };
 }
 
 /** The hashes are chained, so two logs agree if they agree in the last event that both have. */

@@ -32,6 +32,7 @@ export async function backUpStore(store: Store, path: string): Promise<Backup> {
   if (typeof path !== 'string' || !path || path.endsWith('/')) {
     throw new VerbatimError('usage', 'A backup needs the name of a new file.');
   }
+  if (path === '-') throw new VerbatimError('usage', 'A backup cannot go to stdout. Give the name of a new file.');
 
   const file = resolve(path);
   try {

@@ -3,6 +3,7 @@ import { messageOf, VerbatimError } from '../../events/errors.js';
 import type { Store } from '../../seams/store.js';
 import { readLineage } from '../remove.js';
 import { cutoffOf } from './age.js';
+import { Relatives } from './relatives.js';
 import { removeTrees } from './remove-trees.js';
 import { type Finding, findTrees, type Hold, idsIn, judgeOldTrees, type Snapshot, type Tree } from './trees.js';
 import { findWaitingWork } from './waiting-work.js';
@@ -56,10 +57,11 @@ export async function pruneStore(store: Store, context: PruneContext, options: P
     return { before, dryRun, removed, spared: oldTrees.flatMap(describeIfHeld), bytesBefore };
   }
 
-  const { removed, left } = await removeTrees(store, oldTrees, findings);
+  const relatives = new Relatives(snapshot.logs);
+  const { removed, spared } = await removeTrees(store, { oldTrees, findings, relatives });
   const warning = await shrink(store, removed.length > 0);
   const bytesAfter = (await store.size?.())?.bytes;
-  return { before, dryRun, removed, spared: left.flatMap(describeIfHeld), bytesBefore, bytesAfter, warning };
+  return { before, dryRun, removed, spared: spared.flatMap(describeIfHeld), bytesBefore, bytesAfter, warning };
 }
 
 /** A misspelt `dryRun` must not remove anything. */

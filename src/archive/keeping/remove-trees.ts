@@ -4,6 +4,7 @@ import { sha256 } from '../../platform/hash.js';
 import { isImported } from '../../projections/session/summary.js';
 import type { Beginning, Listing, Store, Trim } from '../../seams/store.js';
 import { planTrims, readLineage } from '../remove.js';
+import type { Relatives } from './relatives.js';
 import { type Finding, idsIn, judgeOldTrees, type Tree } from './trees.js';
 
 /** Every other writer waits for a transaction, so each takes only about this many events. */
@@ -13,29 +14,55 @@ const EVENTS_PER_SESSION = 20;
 /** Between two transactions, the writers that have waited get their turn. */
 const PAUSE_MS = 100;
 
-/**
- * Removes trees, each of them whole or not at all. They are judged again within the transaction, so that one which has
- * woken or been forked since stays. Gives the removed sessions, and the old trees that were left at the end.
- */
-export async function removeTrees(store: Store, oldTrees: Tree[], findings: Map<string, Finding>) {
-  let removed: string[] = [];
-  let left = oldTrees;
+/** What a prune has found out before it removes anything. */
+export interface PrunePlan {
+  oldTrees: Tree[];
+  findings: Map<string, Finding>;
+  relatives: Relatives;
+}
 
-  for (const batch of await intoBatches(store, oldTrees)) {
-    if (removed.length > 0) await setTimeout(PAUSE_MS);
+/** The sessions that were removed, and the old trees that were spared. */
+interface Outcome {
+  removed: string[];
+  spared: Tree[];
+}
+
+/** Removes the old trees that nothing holds, each of them whole or not at all. */
+export async function removeTrees(store: Store, plan: PrunePlan): Promise<Outcome> {
+  const outcomes: Outcome[] = [];
+  for (const batch of await intoBatches(store, plan.oldTrees)) {
+    if (outcomes.length > 0) await setTimeout(PAUSE_MS);
     await keepFromImports(store, batch);
-
-    const wanted = new Set(batch.flatMap(idsIn));
-    const trims = await trimListed(store, [...wanted], (beginnings, listings) => {
-      const logs = beginnings.map(readLineage);
-      const isToGo = (tree: Tree) => !tree.hold && idsIn(tree).every((id) => wanted.has(id));
-      const trees = judgeOldTrees({ logs, listings }, findings);
-      left = trees.filter((tree) => !isToGo(tree));
-      return planTrims(logs, new Set(trees.filter(isToGo).flatMap(idsIn)));
-    });
-    removed = removed.concat(trims.map(({ session }) => session).filter((id) => wanted.has(id)));
+    outcomes.push(await removeBatch(store, plan, batch));
   }
-  return { removed, left };
+
+  return {
+    removed: outcomes.flatMap(({ removed }) => removed),
+    spared: [...plan.oldTrees.filter(({ hold }) => hold), ...outcomes.flatMap(({ spared }) => spared)],
+  };
+}
+
+/**
+ * The trees are judged again within the transaction, so that one which has woken or been forked since stays. Writers
+ * wait meanwhile, so only the sessions that can bear on these trees are read.
+ */
+async function removeBatch(store: Store, { findings, relatives }: PrunePlan, batch: Tree[]): Promise<Outcome> {
+  const wanted = new Set(batch.flatMap(idsIn));
+  const outcome: Outcome = { removed: [], spared: [] };
+
+  function choose(beginnings: Beginning[], listings: Listing[]): Trim[] {
+    const logs = beginnings.map(readLineage);
+    const trees = judgeOldTrees({ logs, listings }, findings).filter((tree) =>
+      idsIn(tree).every((id) => wanted.has(id)),
+    );
+    outcome.spared = trees.filter(({ hold }) => hold);
+    outcome.removed = trees.filter(({ hold }) => !hold).flatMap(idsIn);
+    return planTrims(logs, new Set(outcome.removed));
+  }
+
+  if (store.trimListed) await store.trimListed(choose, relatives.testFor(wanted));
+  else await trimUnderLeases(store, wanted, choose);
+  return outcome;
 }
 
 /** The newest trees come first, so that a fork goes before its origin and no part of the origin has to be kept. */
@@ -71,15 +98,12 @@ async function keepFromImports(store: Store, trees: Tree[]): Promise<void> {
 }
 
 /** In a store that cannot list within a trim, the sessions' leases keep their writers out. */
-function trimListed(
+function trimUnderLeases(
   store: Store,
-  sessions: string[],
+  leased: Set<string>,
   choose: (beginnings: Beginning[], listings: Listing[]) => Trim[],
 ): Promise<Trim[]> {
-  if (store.trimListed) return store.trimListed(choose);
-
-  return withLeases(store, sessions, async () => {
-    const leased = new Set(sessions);
+  return withLeases(store, [...leased], async () => {
     const listings = (await store.list()).map((listing) =>
       leased.has(listing.id) ? { ...listing, isOpen: false } : listing,
     );

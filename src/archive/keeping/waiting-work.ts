@@ -1,12 +1,16 @@
 import { TASK_ID_PREFIX } from '../../core/log/mailbox.js';
 import { foldLog } from '../../core/log/read-log.js';
 import { hasErrorCode } from '../../events/errors.js';
+import { vocabulary } from '../../events/vocabulary.js';
 import { wantsTurn } from '../../projections/session/inbox.js';
 import type { Listing, RecordCondition, Store } from '../../seams/store.js';
 import type { SpareReason } from './trees.js';
 
-/** The data of a `wakeup/set` holds this. */
-const SETS_WAKEUP: RecordCondition = { pattern: '"at":"', exceptTypes: [] };
+/** The data of a `wakeup/set` holds this. The store is spared reading that of the other types. */
+const SETS_WAKEUP: RecordCondition = {
+  pattern: '"at":"',
+  exceptTypes: Object.keys(vocabulary).filter((type) => type !== 'wakeup/set'),
+};
 
 /** Says what a session's log waits for, if anything. A turn that a kill has cut off waits for nothing. */
 export async function findWaitingWork(store: Store, { id, summary }: Listing): Promise<SpareReason | undefined> {

@@ -45,7 +45,7 @@ export interface Engine {
   lockAll(db: QueryExecutorProvider): Promise<unknown>;
   /** Wipes deleted rows from the database's files. */
   erase(db: QueryExecutorProvider): Promise<void>;
-  /** A query for the `bytes` that the store takes, and for the `freeBytes` among them if the database can tell. */
+  /** A query for the `bytes` that the store takes, and for the `freeBytes` among them. */
   measure: string;
 }
 

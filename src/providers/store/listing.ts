@@ -2,7 +2,7 @@ import { type RawBuilder, sql } from 'kysely';
 import { parseObject } from '../../events/json.js';
 import type { Summary } from '../../projections/session/summary.js';
 import type { ListFilter, Listing } from '../../seams/store.js';
-import type { Engine } from './engine.js';
+import { type Engine, isAmong } from './engine.js';
 import { liveOwner, unexpiredOwner } from './leases.js';
 import { type Database, type SessionRow, table } from './schema.js';
 
@@ -63,18 +63,20 @@ function listQuery(db: Database, engine: Engine, filter: ListFilter) {
     query = query.where('session', '>=', prefix).where('session', '<', `${prefix}~`);
   }
   if (since !== undefined) query = query.where('time', '>=', since);
-  for (const condition of engine.indexedConditions?.(filter) ?? scanConditions(filter)) query = query.where(condition);
+  const conditions = engine.indexedConditions?.(filter) ?? scanConditions(engine, filter);
+  for (const condition of conditions) query = query.where(condition);
   return limit === undefined ? query : query.limit(limit).offset(offset);
 }
 
-/** Gives conditions for the hints `root` and `parents`. A session that the index has lost meets both. */
-function scanConditions({ root, parents }: ListFilter): RawBuilder<boolean>[] {
+/** Gives conditions for a filter's hints. A session that the index has lost meets those of `root` and `parents`. */
+function scanConditions(engine: Engine, { ids, root, parents }: ListFilter): RawBuilder<boolean>[] {
   const conditions: RawBuilder<boolean>[] = [];
+  if (ids) conditions.push(isAmong(engine, 'session', ids));
   if (root !== undefined) conditions.push(sql`(root = ${root} or root is null)`);
   if (parents) {
     // The ids are joined so that the statement has one parameter, however many they are.
-    const ids = parents.join(' ');
-    conditions.push(sql`(parent is null or parent <> '' and ${ids} like '%' || parent || '%')`);
+    const joined = parents.join(' ');
+    conditions.push(sql`(parent is null or parent <> '' and ${joined} like '%' || parent || '%')`);
   }
   return conditions;
 }

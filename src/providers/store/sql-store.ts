@@ -36,7 +36,7 @@ import { postMail, readMailboxes, removeMail } from './mailbox.js';
 import { readMatching } from './matching.js';
 import { appendPlainBatches, isPlain } from './plain-batches.js';
 import type { Database } from './schema.js';
-import { makeTrims, readBeginnings } from './trim.js';
+import { makeTrims, readBeginnings, readSessionIds } from './trim.js';
 
 /** A store that holds connections, which whoever opened it has to close. */
 export interface ClosableStore extends Store {
@@ -135,17 +135,22 @@ export class SqlStore implements ClosableStore {
 
   async beginnings(): Promise<Beginning[]> {
     await restoreLostHeads(this.#db);
-    return readBeginnings(this.#db);
+    return readBeginnings(this.#db, this.#engine);
   }
 
   trim(choose: TrimChooser): Promise<Trim[]> {
-    return this.#trim(async (transaction) => choose(await readBeginnings(transaction)));
+    return this.#trim(async (transaction) => choose(await readBeginnings(transaction, this.#engine)));
   }
 
-  trimListed(choose: (beginnings: Beginning[], listings: Listing[]) => Trim[]): Promise<Trim[]> {
-    return this.#trim(async (transaction) =>
-      choose(await readBeginnings(transaction), await listSessions(transaction, this.#engine, {})),
-    );
+  trimListed(
+    choose: (beginnings: Beginning[], listings: Listing[]) => Trim[],
+    isNeeded: (session: string) => boolean,
+  ): Promise<Trim[]> {
+    return this.#trim(async (transaction) => {
+      const ids = (await readSessionIds(transaction)).filter(isNeeded);
+      const beginnings = await readBeginnings(transaction, this.#engine, ids);
+      return choose(beginnings, await listSessions(transaction, this.#engine, { ids }));
+    });
   }
 
   #trim(choose: (transaction: Database) => Promise<Trim[]>): Promise<Trim[]> {

@@ -6,14 +6,20 @@ import { type Engine, isAmong } from './engine.js';
 import { trimFigures } from './figures.js';
 import { type Database, table } from './schema.js';
 
-/** Returns the first stored event of every session, removed sessions included. */
-export async function readBeginnings(db: Database): Promise<Beginning[]> {
-  const { rows } = await sql<EventRecord & { removed: number }>`select events.*, heads.removed from ${table('heads')}
+/** Returns the first stored event of these sessions, or else of all. Removed sessions are included. */
+export async function readBeginnings(db: Database, engine: Engine, sessions?: string[]): Promise<Beginning[]> {
+  const query = sql<EventRecord & { removed: number }>`select events.*, heads.removed from ${table('heads')}
     join ${table('events')} on events.session = heads.session
-    and events.seq = (select min(seq) from ${table('events')} as earliest where earliest.session = heads.session)`.execute(
-    db,
-  );
+    and events.seq = (select min(seq) from ${table('events')} as earliest where earliest.session = heads.session)
+    where ${sessions ? isAmong(engine, 'heads.session', sessions) : sql`true`}`;
+  const { rows } = await query.execute(db);
   return rows.map(({ removed, ...record }) => ({ record, isRemoved: removed === 1 }));
+}
+
+/** Returns the id of every session, removed sessions included. */
+export async function readSessionIds(db: Database): Promise<string[]> {
+  const rows = await db.selectFrom('heads').select('session').execute();
+  return rows.map(({ session }) => session);
 }
 
 /** Deletes each session's mail, summary and figures, its events after `keep`, and the blobs that only those refer to. */

@@ -37,6 +37,7 @@ export async function openExistingLog({ services, options, cleanup }: Opening): 
 
   const log = await LogWriter.open(services, id);
   cleanup.add('log', () => log.close());
+  if (log.state.seq === 0) throw new VerbatimError('not_found', `Session ${id} has just been removed.`);
   if (log.state.summary.foreign) {
     const advice = `Go on in a fork of it: verbatim fork ${id}`;
     throw new VerbatimError('usage', `Session ${id} is a record of another program. ${advice}`);

@@ -91,7 +91,7 @@ test('no file, folder, link or journal is ever overwritten', async () => {
   }
   await expect(runtime.backup(it.store)).rejects.toThrow('already exists');
   await expect(runtime.backup(join(folder, 'no/such.db'))).rejects.toThrow('its folder does not exist');
-  await expect(runtime.backup('')).rejects.toMatchObject({ code: 'usage' });
+  for (const name of ['', '-']) await expect(runtime.backup(name)).rejects.toMatchObject({ code: 'usage' });
   expect(readdirSync(folder).sort()).toEqual(['file.db', 'folder', 'link.db', 'old.db-wal']);
   expect(readFileSync(join(folder, 'file.db'), 'utf8')).toBe('mine');
 });

@@ -1,8 +1,12 @@
 import { setTimeout } from 'node:timers/promises';
 import { cast } from '../../support/cast.js';
 import { query as queryPostgres } from '../../support/postgres.js';
+import { calling } from '../../support/responses.js';
 import { query as querySqlite } from '../../support/sql.js';
 import { isUrl, placesFor } from '../../support/stores.js';
+
+/** A call whose output takes about a megabyte in the store. */
+export const noise = calling('bash', { command: 'head -c 900000 /dev/urandom | base64' });
 
 /** A cast of scripted agents on a store of either kind, with a runtime. */
 export async function castOn(kind, test, parts = {}, files = {}) {

@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import pg from 'pg';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { cutoffOf } from '../../../src/archive/keeping/age.js';
 import { postMail } from '../../../src/core/log/mailbox.js';
+import { SqlStore } from '../../../src/providers/store/sql-store.js';
 import { createArchive } from '../../../src/runtime/archive.js';
 import { delegating, latch } from '../../support/cast.js';
 import { branchedHomes, expectSameSums } from '../../support/figures.js';
@@ -12,20 +12,28 @@ import { cold, rig } from '../../support/rig.js';
 import { openStore, STORES } from '../../support/stores.js';
 import { sandboxed } from '../../support/worlds.js';
 import { commandJson } from '../helpers.js';
-import { castOn, mark } from './helpers.js';
+import { castOn, mark, noise } from './helpers.js';
 
-const noise = calling('bash', { command: 'head -c 900000 /dev/urandom | base64' });
 const reasonsIn = ({ spared }) => Object.fromEntries(spared.map(({ session, reason }) => [session, reason]));
 
 /** Prunes all that is idle, and lets something happen between the choice and the removal. */
 function pruneAround(place, meanwhile) {
   return cold(place, (archive, store) => {
     const trimListed = store.trimListed.bind(store);
-    store.trimListed = async (choose) => {
+    store.trimListed = async (...args) => {
       await meanwhile();
-      return trimListed(choose);
+      return trimListed(...args);
     };
     return archive.prune({ olderThan: '0h' });
+  });
+}
+
+/** Has another process prune all that is idle, just before this one next takes a lease. */
+function pruneBeforeNextLease(it) {
+  const spy = vi.spyOn(SqlStore.prototype, 'acquire').mockImplementation(async function (session) {
+    spy.mockRestore();
+    await it.cli(['prune', '--older-than', '0h']);
+    return this.acquire(session);
   });
 }
 
@@ -136,6 +144,58 @@ describe.for(STORES)('on %s', (kind) => {
     expect([(await it.ids()).length, (await it.runtime.verify()).ok]).toEqual([5, true]);
   });
 
+  test('while writers wait, only the sessions that bear on the old trees are read', async (context) => {
+    const it = await castOn(kind, context, { old: [delegating('@child')] });
+    const old = await it.say('@old');
+    const olderThan = await mark();
+    await it.say('@young');
+
+    const seen = [];
+    const { removed } = await cold(it.place, (archive, store) => {
+      const trimListed = store.trimListed.bind(store);
+      store.trimListed = (choose, isNeeded) =>
+        trimListed((beginnings, listings) => {
+          seen.push(beginnings.length, listings.length);
+          return choose(beginnings, listings);
+        }, isNeeded);
+      return archive.prune({ olderThan });
+    });
+    expect([removed, seen]).toEqual([
+      [old, expect.any(String)],
+      [2, 2],
+    ]);
+  });
+
+  test('a session that goes while it is resumed, or while its fork is imported, is named as removed', async (context) => {
+    const it = await castOn(kind, context);
+    const origin = await it.say('@origin');
+    const { session: fork } = await it.runtime.fork(origin);
+    await it.cli(['export', fork, '-o', 'fork.jsonl']);
+    await it.runtime.rm(fork);
+
+    pruneBeforeNextLease(it);
+    await expect(it.runtime.import(join(it.cwd, 'fork.jsonl'))).rejects.toThrow(`${origin} has just been removed`);
+    expect(await it.count('events')).toBe(0);
+
+    const resume = await it.say('@resumed');
+    pruneBeforeNextLease(it);
+    await expect(it.say('@again', { resume })).rejects.toThrow(`${resume} has just been removed`);
+    expect(await it.count('events')).toBe(0);
+  });
+
+  test('the files that a pruned session had in common with another can still be undone', async (context) => {
+    const write = calling('bash', { command: 'seq 5000 > numbers.txt' });
+    const it = await castOn(kind, context, { old: [write], young: [calling('bash', { command: 'rm numbers.txt' })] });
+    const old = await it.say('@old');
+    const olderThan = await mark();
+    const young = await it.say('@young');
+
+    expect((await it.runtime.prune({ olderThan })).removed).toEqual([old]);
+    await it.runtime.undo(young);
+    expect(statSync(join(it.cwd, 'numbers.txt')).size).toBe(23_893);
+    expect((await it.runtime.verify()).ok).toBe(true);
+  });
+
   test('mail for a session that goes at that moment is refused, and not lost in silence', async (context) => {
     const it = await castOn(kind, context);
     const session = await it.say('@old');
@@ -187,20 +247,6 @@ describe.for(STORES)('on %s', (kind) => {
   }, 200_000);
 });
 
-test('on PostgreSQL, the rewrite waits for a long reader, and no writer waits behind it', async (context) => {
-  const it = await castOn('PostgreSQL', context);
-  await it.say('@old');
-  const reader = new pg.Client(it.place);
-  await reader.connect();
-  await reader.query('begin; select count(*) from verbatim.events; select pg_sleep(1.1)');
-
-  const pruning = it.runtime.prune({ olderThan: await mark() });
-  await expect.poll(() => it.count('heads')).toBe(0);
-  const fresh = await it.say('@fresh');
-  await reader.end();
-  expect([(await pruning).warning, await it.ids()]).toEqual([undefined, [fresh]]);
-});
-
 test('a queued task is spared until a worker has done it', async (context) => {
   const it = await castOn('PostgreSQL', context);
   const [session] = (await commandJson(it, 'enqueue', ...it.flags, '@task')).sessions;
@@ -209,6 +255,19 @@ test('a queued task is spared until a worker has done it', async (context) => {
   it.start(['worker']);
   await expect.poll(async () => (await it.runtime.prune({ olderThan: '0h' })).removed).toEqual([session]);
   expect(it.askedBy('task')).toHaveLength(1);
+});
+
+test('a tree that was killed and then cancelled is not held by the reports of its children', async (context) => {
+  const held = latch();
+  const it = await castOn('SQLite', context, { parent: [delegating('@child')], child: [held.before()] });
+  const killed = it.start(['run', ...it.flags, '@parent']);
+  await held.reached;
+  killed.child.kill('SIGKILL');
+  await killed.done;
+  await it.cli(['cancel', 'last']);
+
+  const { removed, spared } = await it.runtime.prune({ olderThan: await mark() });
+  expect([removed.length, spared]).toEqual([2, []]);
 });
 
 test('a tree with unmerged work in an isolated copy is spared', async (context) => {
@@ -256,21 +315,6 @@ test('a store with none of the optional members is pruned too, and says that it 
     expect(await archive.prune({ olderThan })).toMatchObject({ removed: [idle], spared: [{ session: sleeps }] });
     await expect(archive.backup(join(it.home, 'copy.db'))).rejects.toThrow('cannot write a backup');
   });
-});
-
-test('a large store is not rewritten under an open session, and a later prune shrinks it', async (context) => {
-  const it = await castOn('SQLite', context, { old: [noise] });
-  await it.say('@old');
-  const live = await it.runtime.open(it.settings);
-  await live.run('@live');
-
-  const { warning, removed } = await cold(it.place, (archive, store) => {
-    vi.spyOn(store, 'size').mockResolvedValue({ bytes: 2 ** 31 });
-    return archive.prune({ olderThan: '0h' });
-  });
-  expect([removed.length, warning]).toEqual([1, expect.stringContaining('too large to shrink')]);
-  const later = await it.runtime.prune({ olderThan: '1y' });
-  expect(later.bytesBefore - later.bytesAfter).toBeGreaterThan(500_000);
 });
 
 test.each([

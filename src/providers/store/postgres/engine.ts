@@ -1,10 +1,7 @@
-import { type QueryExecutorProvider, sql } from 'kysely';
-import { VerbatimError } from '../../../events/errors.js';
+import { sql } from 'kysely';
 import type { Columns, Engine } from '../engine.js';
 import { indexedConditions } from './look-up.js';
-
-/** The tables in which a removed session has left traces. */
-const ERASED_TABLES = /^(events|heads|blobs|blob_refs|mailbox|sessions|figure_\w+)$/;
+import { erase, MEASURE } from './space.js';
 
 /** PostgreSQL's side of the SQL store. */
 export const POSTGRES_ENGINE: Engine = {
@@ -42,14 +39,8 @@ export const POSTGRES_ENGINE: Engine = {
     return sql`select pg_advisory_xact_lock(hashtextextended(${key}, 0))`.execute(db);
   },
   lockAll: (db) => sql`lock table verbatim.heads, verbatim.mailbox in exclusive mode`.execute(db),
-  async erase(db) {
-    await assertNoLongReader(db);
-    const { rows } = await sql.raw<{ name: string }>(POSTGRES_ENGINE.listTables).execute(db);
-    const tables = rows.map(({ name }) => name).filter((name) => ERASED_TABLES.test(name));
-    await sql`vacuum full ${sql.join(tables.map((name) => sql.table(name)))}`.execute(db);
-  },
-  measure: `select cast(sum(pg_total_relation_size(oid)) as float8) as bytes
-    from pg_class where relnamespace = cast('verbatim' as regnamespace) and relkind = 'r'`,
+  erase,
+  measure: MEASURE,
 };
 
 /** Each column is an array. The planner sees how long that is, which it does not with JSON. */
@@ -57,16 +48,4 @@ function rowsOf<Name extends string>(columns: Columns<Name>, rows: Record<Name, 
   const names = Object.keys(columns) as Name[];
   const arrays = names.map((name) => sql`cast(${rows.map((row) => row[name])} as ${sql.raw(columns[name])}[])`);
   return sql`select * from unnest(${sql.join(arrays)}) as given (${sql.raw(names.join(', '))})`;
-}
-
-/** A rewrite would wait for a reader such as a backup, and every writer would wait behind it. The error is retried. */
-async function assertNoLongReader(db: QueryExecutorProvider): Promise<void> {
-  // Another role's transaction has no start that can be seen.
-  const { rows } = await sql`select 1 from pg_locks join pg_stat_activity using (pid)
-    where relation = cast('verbatim.events' as regclass) and datname = current_database() and mode = 'AccessShareLock'
-    and (xact_start is null or xact_start < now() - interval '1 second')`.execute(db);
-  if (rows.length === 0) return;
-
-  const message = 'The sessions are removed, but another program keeps reading the store, so it cannot be rewritten.';
-  throw new VerbatimError('store_failed', message);
 }

@@ -46,7 +46,7 @@ export function withRetries(store: SqlStore): Store {
     index: (session, summary) => retryTransient(() => store.index(session, summary)),
     beginnings: () => retryTransient(() => store.beginnings()),
     trim: (choose) => retryTransient(() => store.trim(choose)),
-    trimListed: (choose) => retryTransient(() => store.trimListed(choose)),
+    trimListed: (choose, isNeeded) => retryTransient(() => store.trimListed(choose, isNeeded)),
     size: () => retryTransient(() => store.size()),
     erase: () => retryTransient(() => store.erase()),
     post: (session, mail) => retryTransient(() => store.post(session, mail)),

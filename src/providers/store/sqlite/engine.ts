@@ -42,16 +42,28 @@ function rowsOf<Name extends string>(columns: Columns<Name>, rows: Record<Name, 
 
 /** Deleted rows live on in free pages, which a vacuum drops, and in the write-ahead log, which a checkpoint empties. */
 async function erase(db: QueryExecutorProvider): Promise<void> {
-  await sql`vacuum`.execute(db);
-
-  const deadline = Date.now() + LEASE_MS;
-  while (Date.now() < deadline) {
-    const { rows } = await sql<{ busy: number }>`pragma wal_checkpoint(truncate)`.execute(db);
-    if (rows[0]?.busy === 0) return;
-    await setTimeout(CHECKPOINT_PAUSE_MS);
+  try {
+    await sql`vacuum`.execute(db);
+  } catch (error) {
+    // What the vacuum wrote before it failed would keep the disk full for as long as any process has the store open.
+    await emptyWal(db).catch(() => {});
+    throw error;
   }
+
+  if (await emptyWal(db)) return;
   throw new VerbatimError(
     'store_failed',
     'The sessions are removed, but another program is reading the store, so traces stay in its -wal file until all have closed it.',
   );
+}
+
+/** Gives false if a reader has kept the write-ahead log in use for too long. */
+async function emptyWal(db: QueryExecutorProvider): Promise<boolean> {
+  const deadline = Date.now() + LEASE_MS;
+  while (Date.now() < deadline) {
+    const { rows } = await sql<{ busy: number }>`pragma wal_checkpoint(truncate)`.execute(db);
+    if (rows[0]?.busy === 0) return true;
+    await setTimeout(CHECKPOINT_PAUSE_MS);
+  }
+  return false;
 }
