@@ -1,5 +1,5 @@
 import { trustAdvice } from '../config/layers/project.js';
-import type { TurnResult } from '../core/turn/open-turn.js';
+import type { TurnOutcome } from '../core/turn/open-turn.js';
 import { VerbatimError } from '../events/errors.js';
 import type { Event } from '../events/vocabulary.js';
 import type { Secrets } from '../platform/secrets.js';
@@ -59,6 +59,8 @@ export async function runAttempt(
       ...options,
       cwd: workspace.path,
       onlyPrompted: true,
+      // The workspace would be gone before an answer came.
+      waitForApproval: undefined,
       maxSteps: task.maxSteps ?? options.maxSteps,
       timeout: task.timeout ?? options.timeout ?? DEFAULT_TIMEOUT_SECONDS,
       onEvent(event) {
@@ -95,7 +97,7 @@ function withoutCopy(warning: string, { path }: WorkspaceCopy): string {
   return warning.replace(trustAdvice(path), '--trust-project uses it.').replaceAll(`${path}/`, '');
 }
 
-function throwIfOutage(task: Task, { status, usage, error }: TurnResult): void {
+function throwIfOutage(task: Task, { status, usage, error }: TurnOutcome): void {
   if (!error) return;
   const failedBeforeAnyRequest = status === 'failed' && usage.requests === 0;
   if (OUTAGES.includes(error.code) || failedBeforeAnyRequest) {

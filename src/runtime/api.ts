@@ -17,7 +17,7 @@ import { worlds } from '../seams/world.js';
 import { cliCommands } from './cli-commands.js';
 
 export type { PastMessage } from '../core/log/brought-history.js';
-export type { TurnResult } from '../core/turn/open-turn.js';
+export type { TurnResult, WaitingResult } from '../core/turn/open-turn.js';
 export { VerbatimError } from '../events/errors.js';
 export type { Event } from '../events/vocabulary.js';
 export { definePlugin, type Plugin } from '../kernel/plugin.js';

@@ -2,7 +2,7 @@ import type * as z from 'zod';
 import type { ConfigReport, ReportOptions } from '../config/report/report.js';
 import type { Prompting } from '../core/log/input.js';
 import type { InputKind } from '../core/log/mailbox.js';
-import type { TurnResult } from '../core/turn/open-turn.js';
+import type { TurnResult, WaitingResult } from '../core/turn/open-turn.js';
 import type { EvalOptions, Evaluation } from '../eval/evaluate.js';
 import type { Replay, ReplayOptions } from '../replay/replay.js';
 import type { ReplaySuite } from '../replay/suite.js';
@@ -24,28 +24,36 @@ export type OutputResult<Output> = Omit<TurnResult, 'status' | 'output'> &
   );
 
 /** A session that was given `output`. */
-export interface OutputSession<Output> extends Session {
-  run(prompt: string, options?: Prompting): Promise<OutputResult<Output>>;
+export interface OutputSession<Output, Waiting = never> extends Session<Waiting> {
+  run(prompt: string, options?: Prompting): Promise<OutputResult<Output> | Waiting>;
 }
 
 type OutputOptions<Output> = SessionOptions & { output: z.ZodType<Output> };
 
+/** Only a caller who gives `waitForApproval` has to handle the status `waiting`. */
+type WaitingOptions<Output> = SessionOptions & { waitForApproval: boolean; output?: z.ZodType<Output> };
+type OutputOrWaiting<Output> = OutputResult<Output> | WaitingResult;
+
 /** Runs sessions on one store, and answers questions about them. */
 export interface Runtime extends Omit<Archive, 'fork'>, FileMethods, ExperimentMethods, AsyncDisposable {
   /** Opens a session, runs one turn and closes it. A turn that fails is a result, not an exception. */
+  run<Output>(prompt: string, options: WaitingOptions<Output> & Prompting): Promise<OutputOrWaiting<Output>>;
   run<Output>(prompt: string, options: OutputOptions<Output> & Prompting): Promise<OutputResult<Output>>;
   run(prompt: string, options?: SessionOptions & Prompting): Promise<TurnResult>;
   /** Like `run`, but gives the pieces of each reply and the events as they come. Leaving the loop cancels the turn. */
+  stream<Output>(prompt: string, options: WaitingOptions<Output> & Prompting): TurnStream<OutputOrWaiting<Output>>;
   stream<Output>(prompt: string, options: OutputOptions<Output> & Prompting): TurnStream<OutputResult<Output>>;
   stream(prompt: string, options?: SessionOptions & Prompting): TurnStream;
   /** Opens a session, replaces its older history by a summary and closes it. */
   compact(session: string, options?: SessionOptions & { focus?: string; signal?: AbortSignal }): Promise<TurnResult>;
   /** Opens a session and closes it once its open approval, its mail and its wake-ups are dealt with. Gives its last turn. */
+  resume<Output>(session: string, options: WaitingOptions<Output>): Promise<OutputOrWaiting<Output>>;
   resume<Output>(session: string, options: OutputOptions<Output>): Promise<OutputResult<Output>>;
   resume(session: string, options?: SessionOptions & { signal?: AbortSignal }): Promise<TurnResult>;
   /** Answers an approval that waits, from any process. The first answer counts, and to repeat it does no harm. */
   answer(approval: string, answer: LateAnswer): Promise<Answered>;
   /** Opens a session for several turns. Close it when you are done. */
+  open<Output>(options: WaitingOptions<Output>): Promise<OutputSession<Output, WaitingResult>>;
   open<Output>(options: OutputOptions<Output>): Promise<OutputSession<Output>>;
   open(options?: SessionOptions): Promise<Session>;
   /** Leaves input in the mailbox of a session, whoever has it open. A repeated `id` is delivered once. */

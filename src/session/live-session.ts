@@ -4,7 +4,7 @@ import type { SettingsChange } from '../config/resolve-settings.js';
 import type { SessionRecorder } from '../core/files/session-recorder.js';
 import { imageParts } from '../core/log/images.js';
 import { checkInput, fitAttachments, type Prompting } from '../core/log/input.js';
-import type { TurnResult } from '../core/turn/open-turn.js';
+import type { TurnOutcome, WaitingResult } from '../core/turn/open-turn.js';
 import { textParts } from '../events/content.js';
 import { VerbatimError } from '../events/errors.js';
 import type { Rights } from '../events/rights.js';
@@ -25,7 +25,7 @@ import { checkShellCommand, type ShellResult } from './user-shell.js';
  * The handle on an open session. It logs input and sends commands to the session's statechart.
  * What it has beyond `Session` is for Verbatim's own front ends, workers and parents.
  */
-export class LiveSession implements Session, OpenChild {
+export class LiveSession implements Session<WaitingResult>, OpenChild {
   readonly id: string;
   /** Waits for the statechart to reach `closed`, and fails if anything went wrong on the way. */
   readonly untilClosed: () => Promise<void>;
@@ -39,7 +39,7 @@ export class LiveSession implements Session, OpenChild {
     this.#parts = parts;
   }
 
-  async run(prompt: string, { signal, attach, commands }: Prompting = {}): Promise<TurnResult> {
+  async run(prompt: string, { signal, attach, commands }: Prompting = {}): Promise<TurnOutcome> {
     checkInput(prompt);
     if (!attach?.length) return this.prompt(prompt, { signal, commands });
 
@@ -49,7 +49,7 @@ export class LiveSession implements Session, OpenChild {
   }
 
   /** Runs a prompt that has been checked. A command that has nothing for the model takes no turn. */
-  async prompt(text: string, { signal, commands }: Prompting, images: FittedImage[] = []): Promise<TurnResult> {
+  async prompt(text: string, { signal, commands }: Prompting, images: FittedImage[] = []): Promise<TurnOutcome> {
     if (!commands || !parseCommandLine(text)) return this.ask('followup', text, signal, images);
 
     const preparing = this.#whilePreparing(signal);
@@ -61,7 +61,7 @@ export class LiveSession implements Session, OpenChild {
     return this.ask('followup', outcome ?? text, signal, images);
   }
 
-  async compact({ focus = '', signal }: { focus?: string; signal?: AbortSignal } = {}): Promise<TurnResult> {
+  async compact({ focus = '', signal }: { focus?: string; signal?: AbortSignal } = {}): Promise<TurnOutcome> {
     if (focus !== '') checkInput(focus);
     if (this.#parts.externalAgent) throw new VerbatimError('usage', 'An external agent keeps its own history.');
     return this.ask('compact', focus, signal);
@@ -73,7 +73,7 @@ export class LiveSession implements Session, OpenChild {
     message: string | Message,
     signal?: AbortSignal,
     images: FittedImage[] = [],
-  ): Promise<TurnResult> {
+  ): Promise<TurnOutcome> {
     const prompt = this.#addToInbox(kind, message, images);
     const result = this.#parts.turns.resultFor(prompt);
 
@@ -221,7 +221,7 @@ export class LiveSession implements Session, OpenChild {
   }
 
   /** Waits until nothing is left to do or to be woken for, and gives the result of the last turn. */
-  async finish(signal?: AbortSignal): Promise<TurnResult> {
+  async finish(signal?: AbortSignal): Promise<TurnOutcome> {
     const cancel = () => this.cancel();
     const needsNoWakeup = () => this.state.inbox.wakeups.size === 0 || signal?.aborted === true;
     signal?.addEventListener('abort', cancel);

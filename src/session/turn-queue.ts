@@ -1,7 +1,7 @@
 import { type Observable, Subject } from 'rxjs';
 import type { TurnKind } from '../actors/agent.js';
 import type { LogWriter } from '../core/log/log-writer.js';
-import type { OpenTurn, TurnResult } from '../core/turn/open-turn.js';
+import type { OpenTurn, TurnOutcome, TurnResult, WaitingResult } from '../core/turn/open-turn.js';
 import { toProblem, VerbatimError } from '../events/errors.js';
 import { ownText } from '../events/image-notes.js';
 import { NO_USAGE } from '../events/usage.js';
@@ -20,10 +20,10 @@ export class TurnQueue {
   /** Take only the turns that a caller waits for, and leave other follow-ups to the next owner. */
   readonly #onlyPrompted: boolean;
   /** By the `seq` of the prompt, oldest first. */
-  readonly #callers = new Map<number, (result: TurnResult) => void>();
+  readonly #callers = new Map<number, (result: TurnOutcome) => void>();
   readonly #ended = new Subject<void>();
   #running: OpenTurn | undefined;
-  #lastResult: TurnResult | undefined;
+  #lastResult: TurnOutcome | undefined;
 
   constructor(log: LogWriter, onlyPrompted: boolean) {
     this.#log = log;
@@ -35,7 +35,7 @@ export class TurnQueue {
   }
 
   /** Before any turn has ended, this is an empty success. */
-  get lastResult(): TurnResult {
+  get lastResult(): TurnOutcome {
     return this.#lastResult ?? this.emptyResult('completed');
   }
 
@@ -76,7 +76,9 @@ export class TurnQueue {
   markWaiting(): void {
     const { state } = this.#log;
     const { answer: text = '', usage = NO_USAGE } = state.turn ?? {};
-    const result = { ...this.emptyResult('waiting'), text, usage: { ...usage }, approvals: waitingApprovals(state) };
+    const { session } = this.#log.lease;
+    const approvals = waitingApprovals(state);
+    const result: WaitingResult = { session, status: 'waiting', text, usage: { ...usage }, approvals };
     this.#lastResult = result;
 
     for (const prompt of this.#callers.keys()) {
@@ -88,12 +90,12 @@ export class TurnQueue {
   }
 
   /** Waits for the turn that answers the prompt with this `seq`. */
-  resultFor(prompt: number): Promise<TurnResult> {
+  resultFor(prompt: number): Promise<TurnOutcome> {
     return new Promise((resolve) => this.#callers.set(prompt, resolve));
   }
 
   /** Takes back a prompt that no turn has reached. */
-  withdraw(prompt: number, result = this.emptyResult('cancelled')): void {
+  withdraw(prompt: number, result: TurnOutcome = this.emptyResult('cancelled')): void {
     if (!this.#callers.has(prompt)) return;
     try {
       this.#log.append({ type: 'inbox/dropped', source: 'user', data: { item: prompt } });
@@ -121,7 +123,7 @@ export class TurnQueue {
     }
   }
 
-  #answer(prompt: number, result: TurnResult): void {
+  #answer(prompt: number, result: TurnOutcome): void {
     this.#callers.get(prompt)?.(result);
     this.#callers.delete(prompt);
   }

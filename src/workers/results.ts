@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { foldLog } from '../core/log/read-log.js';
-import type { TurnResult } from '../core/turn/open-turn.js';
+import type { TurnOutcome, TurnResult, WaitingResult } from '../core/turn/open-turn.js';
 import { parseAnswer } from '../delegation/output-parser.js';
 import { textOf } from '../events/content.js';
 import { toProblem } from '../events/errors.js';
@@ -16,7 +16,7 @@ const POLL_MS = 500;
 
 interface WaitOptions {
   signal: AbortSignal;
-  onResult(result: TurnResult, ticket: Ticket): void;
+  onResult(result: TurnOutcome, ticket: Ticket): void;
   onProgress(progress: { done: number; running: number }): void;
 }
 
@@ -25,8 +25,8 @@ export async function awaitResults(
   internals: RuntimeInternals,
   tickets: Ticket[],
   { signal, onResult, onProgress }: WaitOptions,
-): Promise<(TurnResult | null)[]> {
-  const results = new Map<Ticket, TurnResult>();
+): Promise<(TurnOutcome | null)[]> {
+  const results = new Map<Ticket, TurnOutcome>();
   const listPending = () => tickets.filter((ticket) => !results.has(ticket));
 
   while (!signal.aborted) {
@@ -71,12 +71,12 @@ function isAtRest({ summary, isOpen }: Listing): boolean {
   return !summary?.isBusy || (summary.isWaiting === true && !isOpen);
 }
 
-function waitingOutcome(state: State): Pick<TurnResult, 'status' | 'approvals'> | undefined {
+function waitingOutcome(state: State): Pick<WaitingResult, 'status' | 'approvals'> | undefined {
   return onlyWaits(state) ? { status: 'waiting', approvals: waitingApprovals(state) } : undefined;
 }
 
 /** Reads a ticket's result from its session's log. Returns undefined if there is none yet. */
-async function readResult({ services, runtime }: RuntimeInternals, ticket: Ticket): Promise<TurnResult | undefined> {
+async function readResult({ services, runtime }: RuntimeInternals, ticket: Ticket): Promise<TurnOutcome | undefined> {
   const { session } = ticket;
   const reader = new PromptReader(ticket.mail);
   try {
@@ -86,8 +86,8 @@ async function readResult({ services, runtime }: RuntimeInternals, ticket: Ticke
     if (!ending) return undefined;
 
     const cost = claimedAt ? await runtime.cost(session, { since: new Date(claimedAt) }) : undefined;
-    const result: TurnResult = { session, ...ending, ...reply, usage: cost?.total ?? { ...NO_USAGE } };
-    return await withOutput(result, state);
+    const result: TurnOutcome = { session, ...ending, ...reply, usage: cost?.total ?? { ...NO_USAGE } };
+    return result.status === 'completed' ? await withOutput(result, state) : result;
   } catch (error) {
     const problem = toProblem(error);
     if (problem.code === 'damaged_log') return failedResult(session, problem);
@@ -97,7 +97,7 @@ async function readResult({ services, runtime }: RuntimeInternals, ticket: Ticke
 
 async function withOutput(result: TurnResult, { headers }: State): Promise<TurnResult> {
   const { outputSchema } = headers.configured?.data.settings ?? {};
-  const parsed = outputSchema && result.status === 'completed' && (await parseAnswer(result.text, outputSchema));
+  const parsed = outputSchema && (await parseAnswer(result.text, outputSchema));
   return parsed && 'output' in parsed ? { ...result, ...parsed } : result;
 }
 

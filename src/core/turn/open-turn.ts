@@ -25,19 +25,26 @@ import { askTurnHooks } from './turn-hooks.js';
 /** How a turn has ended, for the one who asked for it. */
 export interface TurnResult {
   session: string;
-  /** Only a session with `waitForApproval` can be `waiting`. Its turn is then still open. */
-  status: 'completed' | 'failed' | 'cancelled' | 'limit' | 'waiting';
+  status: 'completed' | 'failed' | 'cancelled' | 'limit';
   /** The text of the turn's last reply. */
   text: string;
   usage: Usage;
   /** The parsed answer, if the session has an output schema and the turn has completed. */
   output?: unknown;
-  /** What the turn waits for, if it is `waiting`. */
-  approvals?: Approval[];
   /** Present if the output limit cut the last reply short. */
   truncated?: true;
   error?: { code: string; message: string };
 }
+
+/** What a session with `waitForApproval` gives for a turn that is still open, because calls wait for answers. */
+export interface WaitingResult extends Omit<TurnResult, 'status' | 'output'> {
+  status: 'waiting';
+  approvals: Approval[];
+  output?: undefined;
+}
+
+/** What the caller of a turn can get. */
+export type TurnOutcome = TurnResult | WaitingResult;
 
 /** What a turn needs of the session, or of the replay, that it runs in. */
 export interface TurnHost extends SessionParts {

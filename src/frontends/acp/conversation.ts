@@ -6,7 +6,7 @@ import type {
   PromptResponse,
   SessionModeState,
 } from '@agentclientprotocol/sdk';
-import type { TurnResult } from '../../core/turn/open-turn.js';
+import type { TurnOutcome } from '../../core/turn/open-turn.js';
 import { VerbatimError } from '../../events/errors.js';
 import type { Runtime } from '../../runtime/interface.js';
 import type { RuntimeInternals } from '../../runtime/runtime.js';
@@ -22,7 +22,7 @@ import { type OpenRequest, resolveSessionOptions } from './session-options.js';
 interface PromptOutcome {
   /** Undefined if the turn has failed. */
   stopReason: PromptResponse['stopReason'] | undefined;
-  error: TurnResult['error'];
+  error: TurnOutcome['error'];
   /** What the turn has cost, for a delegating Verbatim to count against its tree's limits. */
   _meta: { verbatim: object };
 }
@@ -133,7 +133,7 @@ export class Conversation {
     this.#cancellation = new AbortController();
   }
 
-  async #run(text: string, attach: Uint8Array[]): Promise<TurnResult> {
+  async #run(text: string, attach: Uint8Array[]): Promise<TurnOutcome> {
     const { signal } = this.#cancellation;
     const typed = this.#isNested ? undefined : parseCommandLine(text);
     if (typed?.name === COMPACT.name && (await this.#listCommands()).includes(COMPACT)) {
@@ -177,7 +177,7 @@ function blockToText(block: ContentBlock): string {
   throw new VerbatimError('usage', 'A prompt can hold text, images and text files, and no audio or binary file.');
 }
 
-function toStopReason({ status, truncated, error }: TurnResult): PromptOutcome['stopReason'] {
+function toStopReason({ status, truncated, error }: TurnOutcome): PromptOutcome['stopReason'] {
   if (status === 'completed') return truncated ? 'max_tokens' : 'end_turn';
   if (status === 'cancelled') return 'cancelled';
   return error?.code === 'max_steps' ? 'max_turn_requests' : undefined;

@@ -1,5 +1,5 @@
 import type { Prompting } from '../../core/log/input.js';
-import type { TurnResult } from '../../core/turn/open-turn.js';
+import type { TurnOutcome } from '../../core/turn/open-turn.js';
 import { hasErrorCode, VerbatimError } from '../../events/errors.js';
 import { counted } from '../../events/texts.js';
 import type { Event } from '../../events/vocabulary.js';
@@ -18,7 +18,7 @@ import { withSessionRunner } from './with-session-runner.js';
 
 export type OneTurnFlags = TurnFlags & JsonFlag & { events?: boolean };
 
-type TakeTurn = (runtime: SessionMethods, options: SessionOptions & Prompting) => Promise<TurnResult>;
+type TakeTurn = (runtime: SessionMethods, options: SessionOptions & Prompting) => Promise<TurnOutcome>;
 
 /** The exit code of a command that leaves a session waiting for an approval. */
 export const WAITING = 3;
@@ -68,7 +68,7 @@ export async function runOneTurn(flags: OneTurnFlags, takeTurn: TakeTurn): Promi
 
 /** `changed` sums up the changes to files, if there are any. */
 function showResult(
-  result: TurnResult,
+  result: TurnOutcome,
   changed: string | undefined,
   { json, events }: Pick<OneTurnFlags, 'json' | 'events'>,
 ): void {
@@ -91,9 +91,10 @@ async function confirmUnconfined(dialogue: Dialogue, cause: VerbatimError, signa
   if (!isYes(answer)) throw new VerbatimError(cause.code, 'Nothing was run.');
 }
 
-function closingLine({ session, status, error, usage, truncated, approvals }: TurnResult): string {
-  if (approvals) return [...approvals.map(describeApproval), HOW_TO_ANSWER].join('\n');
+function closingLine(result: TurnOutcome): string {
+  if (result.status === 'waiting') return [...result.approvals.map(describeApproval), HOW_TO_ANSWER].join('\n');
 
+  const { session, status, error, usage, truncated } = result;
   const howToResume = `Go on with: verbatim run --resume ${session}`;
   if (status === 'cancelled') return `Cancelled. ${howToResume}`;
   if (error) {

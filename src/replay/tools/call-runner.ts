@@ -1,5 +1,5 @@
 import { firstValueFrom, Subject } from 'rxjs';
-import type { TurnResult } from '../../core/turn/open-turn.js';
+import type { TurnOutcome } from '../../core/turn/open-turn.js';
 import type { Call } from '../../events/content.js';
 import { VerbatimError } from '../../events/errors.js';
 import type { FileChange } from '../../events/vocabulary/files.js';
@@ -33,7 +33,7 @@ export class CallRunner {
   readonly #requests = new Subject<(call: Call) => void>();
   readonly #events: Event[] = [];
   #session: LiveSession | undefined;
-  #turn: Promise<TurnResult> | undefined;
+  #turn: Promise<TurnOutcome> | undefined;
   #answer: ((call: Call) => void) | undefined;
 
   async open(services: SessionServices, options: SessionOptions): Promise<void> {

@@ -1,5 +1,5 @@
 import { checkInput, fitAttachments, type Prompting } from '../../core/log/input.js';
-import type { TurnResult } from '../../core/turn/open-turn.js';
+import type { TurnOutcome } from '../../core/turn/open-turn.js';
 import type { LiveSession } from '../../session/live-session.js';
 import type { SessionOptions } from '../../session/options.js';
 import type { Runtime } from '../interface.js';
@@ -9,7 +9,7 @@ import { streamTurn } from './stream.js';
 export type SessionMethods = Pick<Runtime, 'open' | 'run' | 'stream' | 'compact' | 'resume'>;
 
 export function sessionMethods(open: (options: SessionOptions) => Promise<LiveSession>): SessionMethods {
-  async function withSession(options: SessionOptions, use: (session: LiveSession) => Promise<TurnResult>) {
+  async function withSession(options: SessionOptions, use: (session: LiveSession) => Promise<TurnOutcome>) {
     const session = await open(options);
     try {
       return await use(session);
@@ -39,13 +39,11 @@ export function sessionMethods(open: (options: SessionOptions) => Promise<LiveSe
     return withSession({ ...options, resume: id, onlyPrompted: false }, (session) => session.finish(options.signal));
   }
 
-  return {
-    // The overloads say what type `output` has, which only its schema knows.
-    ...({ open: openForUser, run, stream, resume } as Omit<SessionMethods, 'compact'>),
+  function compact(id: string, { focus, ...options }: SessionOptions & { focus?: string } = {}) {
+    const summarize = (session: LiveSession) => session.compact({ focus, signal: options.signal });
+    return withSession({ ...options, resume: id, onlyPrompted: true }, summarize);
+  }
 
-    compact(id, { focus, ...options } = {}) {
-      const compact = (session: LiveSession) => session.compact({ focus, signal: options.signal });
-      return withSession({ ...options, resume: id, onlyPrompted: true }, compact);
-    },
-  };
+  // The overloads say what only the options know: the type of `output`, and whether a turn can wait.
+  return { open: openForUser, run, stream, resume, compact } as SessionMethods;
 }

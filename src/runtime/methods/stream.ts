@@ -1,5 +1,5 @@
 import type { Prompting } from '../../core/log/input.js';
-import type { TurnResult } from '../../core/turn/open-turn.js';
+import type { TurnOutcome, TurnResult } from '../../core/turn/open-turn.js';
 import type { LiveDelta } from '../../core/turn/step-context.js';
 import type { Event } from '../../events/vocabulary.js';
 import type { SessionOptions } from '../../session/options.js';
@@ -16,7 +16,10 @@ export interface TurnStream<Result = TurnResult> extends AsyncIterable<StreamPar
 type TurnOptions = SessionOptions & Prompting;
 
 /** Starts a turn at once, and keeps its parts until they are read. */
-export function streamTurn(run: (options: TurnOptions) => Promise<TurnResult>, options: TurnOptions): TurnStream {
+export function streamTurn(
+  run: (options: TurnOptions) => Promise<TurnOutcome>,
+  options: TurnOptions,
+): TurnStream<TurnOutcome> {
   const leaving = new AbortController();
   const parts = new PartQueue(async () => {
     leaving.abort();

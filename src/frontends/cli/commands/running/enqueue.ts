@@ -1,5 +1,5 @@
 import { Option } from 'commander';
-import type { TurnResult } from '../../../../core/turn/open-turn.js';
+import type { TurnOutcome } from '../../../../core/turn/open-turn.js';
 import { VerbatimError } from '../../../../events/errors.js';
 import { counted } from '../../../../events/texts.js';
 import type { Queue } from '../../../../providers/store/postgres/queue.js';
@@ -122,10 +122,10 @@ async function waitForAll(
   return waiting > 0 ? WAITING : 0;
 }
 
-function printResult({ session, status, text, error, usage, approvals }: TurnResult): void {
-  const indented = (approvals?.map(describeApproval).join('\n') ?? error?.message ?? text)
-    .trimEnd()
-    .replace(/^/gm, '  ');
+function printResult(result: TurnOutcome): void {
+  const { session, status, text, error, usage } = result;
+  const details = status === 'waiting' ? result.approvals.map(describeApproval).join('\n') : (error?.message ?? text);
+  const indented = details.trimEnd().replace(/^/gm, '  ');
   eraseBar();
   print(`${session} ${status}, ${describeCost(usage.usd)}\n${indented}`);
 }
