@@ -1,13 +1,14 @@
 import { setTimeout } from 'node:timers/promises';
 import { findSession, indexedSession } from '../../core/log/catalog.js';
 import { ANSWER_ID_PREFIX, TASK_ID_PREFIX } from '../../core/log/mailbox.js';
-import { foldLog } from '../../core/log/read-log.js';
+import { type FoldedLog, foldLog } from '../../core/log/read-log.js';
 import { withoutAgent } from '../../delegation/cancel.js';
 import type { ExplainedRefusal } from '../../events/approval-answer.js';
 import { hasErrorCode, VerbatimError } from '../../events/errors.js';
 import { isObject, wellFormedJson } from '../../events/json.js';
 import type { Data, Event } from '../../events/vocabulary.js';
 import { reasonIn } from '../../permissions/approval.js';
+import type { State } from '../../projections/session/state.js';
 import { onlyWaits, waitingQuestions } from '../../projections/session/waiting.js';
 import { openQueue } from '../../providers/store/postgres/queue.js';
 import type { Store } from '../../seams/store.js';
@@ -39,22 +40,24 @@ export async function answerApproval(services: SessionServices, id: string, answ
   const wanted: Decision = { request, ...toDecision(answer) };
   const session = await findSession(store, reference);
 
-  const before = await readQuestion(store, session, request);
-  if (!before.isWaiting) checkSame(id, before.logged, wanted);
+  const question = new LoggedQuestion(store, session, request);
+  const isWaiting = waitingQuestions(await question.catchUp()).some(({ seq }) => seq === request);
+  if (!isWaiting) checkSame(id, question.answer, wanted);
 
-  const queue = before.isEnqueued && configLoader.storeUrl ? await openQueue(configLoader.storeUrl) : undefined;
+  const queue = question.isEnqueued && configLoader.storeUrl ? await openQueue(configLoader.storeUrl) : undefined;
   try {
     // The check comes first, so that a worker finds the answer even if this process dies right after posting it.
     await queue?.scheduleCheck(session);
-    if (before.isWaiting) await deliver(services, session, wanted);
+    if (isWaiting) await deliver(services, session, wanted);
     await queue?.scheduleNow(session);
   } finally {
     await queue?.close();
   }
 
   // Another answer, or a cancel, may have come first.
-  checkSame(id, (await readQuestion(store, session, request)).logged, wanted);
-  return { id: `${session}:${request}`, session, needsResume: !queue && (await needsResume(store, session, request)) };
+  await question.catchUp();
+  checkSame(id, question.answer, wanted);
+  return { id: `${session}:${request}`, session, needsResume: !queue && (await needsResume(store, question)) };
 }
 
 function parseId(id: string): { reference: string; request: number } {
@@ -68,24 +71,6 @@ function toDecision(answer: unknown): Omit<Decision, 'request'> {
   const isRefusal = answer === 'refuse' || (isObject(answer) && answer.answer === 'refuse');
   if (isRefusal) return { decision: 'refused', reason: reasonIn(answer) };
   throw new VerbatimError('usage', 'An approval is answered with once, session or refuse.');
-}
-
-/** Reads whether a question still waits, how it was answered, and whether the latest prompt came by `enqueue`. */
-async function readQuestion(store: Store, session: string, request: number) {
-  let logged: Decision | undefined;
-  let isEnqueued = false;
-  function visit(event: Event): void {
-    // What a fork inherits was asked of its origin.
-    if (event.session !== session) return;
-    if (event.type === 'approval/answered' && event.data.request === request) logged = event.data;
-    if (event.type !== 'inbox/added' || event.data.kind !== 'followup') return;
-    const { mail } = event.data;
-    // Other mail goes to whoever runs the session already.
-    isEnqueued = mail !== undefined && (isEnqueued || mail.startsWith(TASK_ID_PREFIX));
-  }
-
-  const { state } = await foldLog(store, session, { visit });
-  return { isWaiting: waitingQuestions(state).some(({ seq }) => seq === request), logged, isEnqueued };
 }
 
 function checkSame(id: string, logged: Decision | undefined, wanted: Decision): void {
@@ -126,15 +111,52 @@ async function deliver(services: SessionServices, session: string, decision: Dec
 }
 
 /** Whoever has the lease may only be answering too, or closing. So an open session counts once it acts on the answer. */
-async function needsResume(store: Store, session: string, request: number): Promise<boolean> {
+async function needsResume(store: Store, question: LoggedQuestion): Promise<boolean> {
   const deadline = Date.now() + OWNER_ACTS_WITHIN_MS;
   for (;;) {
-    const indexed = await indexedSession(store, session);
-    const { state } = await foldLog(store, session);
+    const indexed = await indexedSession(store, question.session);
+    const state = await question.catchUp();
     if (!indexed?.isOpen) return state.summary.isBusy && !onlyWaits(state);
 
-    const isUnused = [...state.approvals.unused.values()].some(({ answer }) => answer.request === request);
+    const isUnused = [...state.approvals.unused.values()].some(({ answer }) => answer.request === question.seq);
     if (!isUnused || Date.now() > deadline) return false;
     await setTimeout(POLL_MS);
+  }
+}
+
+/** What a session's log says of one question. */
+class LoggedQuestion {
+  readonly session: string;
+  readonly seq: number;
+  answer: Decision | undefined;
+  /** Whether the session's latest prompt came by `enqueue`. */
+  isEnqueued = false;
+  readonly #store: Store;
+  #folded: FoldedLog | undefined;
+
+  constructor(store: Store, session: string, seq: number) {
+    this.#store = store;
+    this.session = session;
+    this.seq = seq;
+  }
+
+  /** Reads the events that are new since the last time, and gives the session's state. */
+  async catchUp(): Promise<State> {
+    this.#folded = await foldLog(this.#store, this.session, {
+      from: this.#folded,
+      visit: (event) => this.#visit(event),
+    });
+    return this.#folded.state;
+  }
+
+  #visit(event: Event): void {
+    // What a fork inherits was asked of its origin.
+    if (event.session !== this.session) return;
+    if (event.type === 'approval/answered' && event.data.request === this.seq) this.answer = event.data;
+    if (event.type !== 'inbox/added' || event.data.kind !== 'followup') return;
+
+    const { mail } = event.data;
+    // Other mail goes to whoever runs the session already.
+    this.isEnqueued = mail !== undefined && (this.isEnqueued || mail.startsWith(TASK_ID_PREFIX));
   }
 }
