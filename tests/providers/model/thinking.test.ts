@@ -144,6 +144,7 @@ describe('temperature', () => {
     [DEEPSEEK, 'none'],
     ['anthropic/claude-haiku-4-5', undefined],
     [OPENAI, 'none'],
+    ['openai/gpt-4.1', undefined],
     [GEMINI, undefined],
   ])('%s is sent a temperature of 0', async (model, reasoningEffort) => {
     const it = await rig();
@@ -158,10 +159,11 @@ describe('temperature', () => {
   test.each([
     [ANTHROPIC, 'low', undefined, /claude-sonnet-5-5 takes no temperature, so yours is not sent/],
     ['anthropic/claude-haiku-4-5', 'low', undefined, /no temperature while it thinks.*--reasoning-effort none/],
+    [OPENAI, 'low', undefined, /takes no temperature while it reasons/],
     [DEEPSEEK, 'low', 0.2, /ignores the temperature while it thinks/],
   ])('the user is told that %s at the effort %s will not follow it', async (model, effort, sent, warning) => {
     const it = await rig();
-    const env = { ANTHROPIC_API_KEY: 'dummy', DEEPSEEK_API_KEY: 'dummy' };
+    const env = { ANTHROPIC_API_KEY: 'dummy', DEEPSEEK_API_KEY: 'dummy', OPENAI_API_KEY: 'dummy' };
     const flags = ['--model', model, '--base-url', it.model.baseUrl, '--reasoning-effort', effort];
     const { code, stderr } = await it.cli(['run', ...flags, '--temperature', '0.2', 'Go.'], { env });
     expect([code, bodyOf(it).temperature]).toEqual([0, sent]);

@@ -7,6 +7,8 @@ import { ResponsesDecoder } from './decoder.js';
 
 /** These models refuse a request that asks for their reasoning. A gateway may put the vendor before the id. */
 const CANNOT_REASON = /(^|\/)(gpt-[34]|chatgpt)/;
+/** OpenAI's reasoning models: the o-series, and GPT from 5 on, apart from those for chat. */
+const REASONS = /(^|\/)(o\d|gpt-[5-9](?![\d.]*-chat))/;
 
 /** OpenAI's Responses API. */
 export const responses: Protocol = {
@@ -15,13 +17,23 @@ export const responses: Protocol = {
   headers: bearerHeaders,
   bodyFields: (settings, quirks) => ({
     max_output_tokens: settings.maxOutputTokens,
-    temperature: settings.temperature,
+    temperature: refusesTemperature(settings) ? undefined : settings.temperature,
     reasoning: reasoningField(settings, quirks),
     include: CANNOT_REASON.test(settings.model) ? undefined : ['reasoning.encrypted_content'],
     text: textField(settings, quirks),
   }),
+  warning: temperatureWarning,
   decode: (response) => decodeResponse(response, new ResponsesDecoder()),
 };
+
+function refusesTemperature({ model, reasoningEffort }: RequestSettings): boolean {
+  return REASONS.test(model) && reasoningEffort !== 'none';
+}
+
+function temperatureWarning(settings: RequestSettings): string | undefined {
+  if (settings.temperature === undefined || !refusesTemperature(settings)) return undefined;
+  return `${settings.model} takes no temperature while it reasons, so yours is not sent.`;
+}
 
 /** Summaries are all that the user sees of the reasoning. They also show that a slow model has not stalled. */
 function reasoningField({ model, reasoningEffort: effort }: RequestSettings, quirks: VendorQuirks): object | undefined {
