@@ -15,9 +15,10 @@ def ask(url: str, prompt: str) -> str:
 
 
 def test_a_program_is_recorded_and_answered_again(verbatim: Verbatim, model: ScriptedModel) -> None:
-    with verbatim.tap(upstream=model.url) as tap:
+    with verbatim.tap(upstream=model.url, tags={"user": "ada"}) as tap:
         answer = ask(tap.url, "Hello")
     assert answer
+    assert len(verbatim.sessions(tags={"user": "ada"})) == 1
 
     with verbatim.tap(replay="last") as tap:
         assert ask(tap.url, "Goodbye") == answer

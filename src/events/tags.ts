@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { describeIssues, VerbatimError } from './errors.js';
 
 const MAX_TAGS = 32;
 const MAX_VALUE_CHARACTERS = 256;
@@ -11,6 +12,12 @@ export const tags = z
   .refine((given) => Object.keys(given).every((name) => TAG_NAME.test(name)), NAME_RULE)
   .refine((given) => Object.keys(given).length <= MAX_TAGS, `a session can have up to ${MAX_TAGS} tags`);
 export type Tags = Record<string, string>;
+
+/** Checks tags that are no part of a session's settings. A wrong filter would otherwise just find nothing. */
+export function checkTags(given: Tags | undefined): void {
+  const { error } = tags.optional().safeParse(given);
+  if (error) throw new VerbatimError('usage', `Wrong tags: ${describeIssues(error.issues)}.`);
+}
 
 /** A session's value for a tag. It is empty if the session lacks the tag. */
 export function tagValue(sessionTags: Tags | undefined, name: string): string {

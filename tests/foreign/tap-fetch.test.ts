@@ -1,3 +1,5 @@
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import { createOpenAI } from '@ai-sdk/openai';
 import Anthropic from '@anthropic-ai/sdk';
 import { stepCountIs, streamText, tool } from 'ai';
@@ -176,4 +178,76 @@ test('a program that never disposes its runtime still exits, with its requests l
   expect(await startNode(['--input-type=module', '-e', program], it).done).toMatchObject({ code: 0, stderr: '' });
   expect(server.received).toHaveLength(2);
   expect((await it.cli(['verify', '--all', '--json'])).json()).toMatchObject({ ok: true, requests: [{ n: 1 }] });
+});
+
+const saying = (...texts) => ({
+  model: 'm',
+  messages: texts.map((content, index) => ({ role: index % 2 ? 'assistant' : 'user', content })),
+});
+const clientOf = (server, { fetch }) => new OpenAI({ apiKey: 'dummy', baseURL: server.url, fetch, maxRetries: 0 });
+
+test('an abort stops a stream, also after a garbage collection', async () => {
+  setFlagsFromString('--expose-gc');
+  const collectGarbage = runInNewContext('gc');
+  const runtime = await (await rig()).boot();
+  const server = await upstream((response) => {
+    response.writeHead(200, { 'content-type': 'text/event-stream' });
+    response.write(`data: ${JSON.stringify({ choices: [{ delta: { content: 'It' } }] })}\n\n`);
+  });
+  const stream = await clientOf(server, runtime.tap()).chat.completions.create({ ...saying('Weather?'), stream: true });
+
+  for await (const _chunk of stream) {
+    await expect.poll(() => runtime.sessions()).toHaveLength(1);
+    collectGarbage();
+    stream.controller.abort();
+  }
+  expect(await runtime.sessions()).toMatchObject([{ status: 'cancelled' }]);
+});
+
+test('many conversations at once are logged while they wait, and each then goes on in its own session', async () => {
+  // If each waited for the others' responses in turn, the log would have them only after 40 s.
+  const USERS = 80;
+  const runtime = await (await rig()).boot({ store: ':memory:' });
+  const held = [];
+  const server = await upstream((response, _body, n) => {
+    const answer = () => answering(response, { content: `Reply number ${n}.` });
+    if (n < USERS) held.push(answer);
+    else answer();
+  });
+  const tap = runtime.tap();
+  const { completions } = clientOf(server, tap).chat;
+
+  const chats = Array.from({ length: USERS }, async (_, user) => {
+    const history = ['Hello', 'Welcome!', `I am user ${user}.`];
+    const { choices } = await completions.create(saying(...history));
+    await completions.create(saying(...history, choices[0].message.content, 'Thanks.'));
+  });
+  await expect.poll(() => [tap.sessions().length, held.length]).toEqual([USERS, USERS]);
+  for (const answer of held) answer();
+  await Promise.all(chats);
+
+  expect(tap.sessions()).toHaveLength(USERS);
+});
+
+test('a tap tags its sessions, frees them when it is closed, and then still passes requests on', async () => {
+  const runtime = await (await rig()).boot();
+  const server = await upstream((response) => answering(response, { content: 'Hi' }));
+  const notices = [];
+  const tap = runtime.tap({ tags: { user: 'ada' }, replay: undefined, onNotice: (text) => notices.push(text) });
+  const client = clientOf(server, tap);
+  await client.chat.completions.create(saying('Hello'));
+  await client.beta.threads.messages.create('thread_1', { role: 'user', content: 'No model reads this.' });
+  expect((await runtime.cost(undefined, { by: 'tag:user' })).tags).toMatchObject([
+    { id: 'ada', usage: { requests: 1 } },
+  ]);
+  expect(() => runtime.tap({ tags: { user: 42 } })).toThrow('Wrong tags');
+
+  await tap.close();
+  await runtime.rm(tap.sessions()[0]);
+  expect(await runtime.sessions()).toEqual([]);
+  await runtime.dispose();
+  expect(await client.chat.completions.create(saying('Hello'))).toMatchObject({
+    choices: [{ message: { content: 'Hi' } }],
+  });
+  expect(notices).toEqual([expect.stringMatching(/not recorded: the tap is closed/)]);
 });

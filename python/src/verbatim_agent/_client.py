@@ -314,13 +314,14 @@ class Verbatim(Running):
         *,
         upstream: str | None = None,
         keep_responses: bool = False,
+        tags: Mapping[str, str] | None = None,
         replay: StrPath | None = None,
         strict: bool = False,
         mask: Sequence[str] | None = None,
     ) -> AbstractContextManager[Tap]:
         """A proxy that logs an SDK's requests to `upstream`, or answers them from the recording `replay`."""
         name = os.path.abspath(replay) if isinstance(replay, os.PathLike) else replay
-        recording = {"upstream": upstream, "keep_responses": keep_responses or None}
+        recording = {"upstream": upstream, "keep_responses": keep_responses or None, "tag": _tag_words(tags)}
         return serve(self._jobs, {**recording, "replay": name, "strict": strict, "mask": mask or None})
 
     def rename(self, session: str, title: str) -> shapes.Renamed:

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { sha256 } from '../content.js';
 import { grants } from '../rights.js';
 import { settings } from '../settings.js';
+import { tags } from '../tags.js';
 import { counted } from '../texts.js';
 import { defineEvent, noTexts } from './define-event.js';
 import { amount, problem, seq, sessionId, turnStatus } from './values.js';
@@ -31,6 +32,8 @@ export const sessionEvents = {
       foreign: z.object({ tool: z.string(), id: z.string().optional(), cwd: z.string() }).optional(),
       /** The first session of the tap's run that recorded this one. It is missing on that first session itself. */
       tappedWith: z.string().optional(),
+      /** The labels of a tapped session, which has no settings to hold them. */
+      tags: tags.optional(),
     }),
     describe({ parent, depth, origin, experiment, foreign }, session) {
       const facts = [session];

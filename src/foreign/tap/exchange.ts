@@ -9,9 +9,12 @@ export const MAX_BODY_BYTES = MAX_BODY_MIB * 2 ** 20;
 
 /** Matches a path that ends in `/chat/completions`, `/messages` or `/responses`, and captures the protocol's name. */
 const MODEL_ENDPOINT = /^[^?]*\/(chat(?=\/completions)|messages|responses)(?:\/completions)?\/?(?:\?|$)/;
+/** OpenAI's Assistants API stores a message at such a path, and asks no model. */
+const THREAD_MESSAGES = /\/threads\/[^/]+\/messages/;
 
 /** Returns the protocol that a request's path belongs to, or undefined if the path is not that of a model. */
 export function detectProtocol(path: string): Protocol | undefined {
+  if (THREAD_MESSAGES.test(path)) return undefined;
   return path.match(MODEL_ENDPOINT)?.[1] as Protocol | undefined;
 }
 

@@ -5,6 +5,7 @@ import { type LogServices, LogWriter } from '../../core/log/log-writer.js';
 import { collectRenames } from '../../core/log/mailbox.js';
 import { messageOf } from '../../events/errors.js';
 import { isJsonTooDeep, parseObject, TOO_DEEP } from '../../events/json.js';
+import type { Tags } from '../../events/tags.js';
 import type { Route } from '../../events/vocabulary.js';
 import { VENDORS } from '../../providers/model/vendors.js';
 import { LEASE_MS } from '../../seams/store.js';
@@ -16,13 +17,22 @@ import type { Exchange } from './exchange.js';
 import { parseRequest, type TappedRequest } from './request.js';
 import { decodeResponse } from './response.js';
 
-interface RecorderOptions extends PriceSources {
+export interface RecorderOptions extends PriceSources {
   upstream: URL;
   cwd: string;
   /** Keeps the bytes of every response, and not only those of a failed one. */
   keepResponses?: boolean;
+  tags?: Tags;
   warn(text: string): void;
   onSession(id: string): void;
+}
+
+/** A response that the log does not have yet. */
+interface PendingResponse {
+  /** Whether all of it has come, so that it only remains to be read. */
+  hasArrived: boolean;
+  /** Resolves when it has been logged, or has failed to be. */
+  settled: Promise<void>;
 }
 
 /** How many conversations are followed at once. Past that, the one that has been quiet longest is closed. */
@@ -30,7 +40,8 @@ const MAX_CONVERSATIONS = 200;
 
 /**
  * A program can act on a reply just before its stream ends. So a request that fits no conversation waits a little for
- * the responses in flight, and longer if it shows that it goes on from a reply.
+ * the responses in flight, and longer if it shows that it goes on from a reply. The time counts from when the request
+ * is handed in, so that the waits of many requests do not add up.
  */
 const WAIT_MS = { afterReply: 500, otherwise: 10 };
 const POLL_MS = 5;
@@ -58,8 +69,7 @@ export class Recorder {
   readonly #options: RecorderOptions;
   /** The conversation that was used last comes last. */
   readonly #conversations = new Set<Conversation>();
-  /** For each conversation with a request in flight, a promise that resolves when the response has been logged. */
-  readonly #pendingResponses = new Map<Conversation, Promise<void>>();
+  readonly #pendingResponses = new Map<Conversation, PendingResponse>();
   readonly #unfinishedRecordings = new Set<Promise<void>>();
   /** Requests are matched and logged one at a time, in the order in which they arrived. */
   readonly #mutex = new Mutex();
@@ -96,6 +106,7 @@ export class Recorder {
     const { protocol, time, url, headers } = exchange;
     this.#rememberCredentials(exchange);
     const { body, request } = this.#readRequest(exchange);
+    const deadline = Date.now() + (followsReply(request) ? WAIT_MS.afterReply : WAIT_MS.otherwise);
     const { upstream } = this.#options;
     const route = {
       provider: findVendorByUrl(upstream) ?? DEFAULT_PROVIDERS[protocol],
@@ -109,15 +120,12 @@ export class Recorder {
     try {
       // The promise is wrapped, because the mutex must not be held until the response comes.
       const { responseLogged, log } = await this.#mutex.runExclusive(async () => {
-        conversation = await this.#chooseConversation(request, time);
+        conversation = await this.#chooseConversation(request, time, deadline);
         this.#now = time;
         conversation.logRequest(request, { route, codec, endpoint }, body);
 
         const responseLogged = this.#logResponse(conversation, exchange, route);
-        this.#pendingResponses.set(
-          conversation,
-          responseLogged.catch(() => {}),
-        );
+        this.#pendingResponses.set(conversation, pendingResponse(exchange, responseLogged));
         return { responseLogged, log: conversation.log };
       });
       await responseLogged;
@@ -155,8 +163,8 @@ export class Recorder {
   }
 
   /** Returns the conversation that a request belongs to, which is a new one if the request fits none. */
-  async #chooseConversation(request: TappedRequest, time: number): Promise<Conversation> {
-    const chosen = (await this.#waitForMatch(request)) ?? (await this.#startConversation(request, time));
+  async #chooseConversation(request: TappedRequest, time: number, deadline: number): Promise<Conversation> {
+    const chosen = (await this.#waitForMatch(request, deadline)) ?? (await this.#startConversation(request, time));
     this.#conversations.delete(chosen);
     this.#conversations.add(chosen);
 
@@ -167,17 +175,15 @@ export class Recorder {
     return chosen;
   }
 
-  async #waitForMatch(request: TappedRequest): Promise<Conversation | undefined> {
-    let match = this.#findBestMatch(request);
-    const followsReply =
-      request.previousResponseId !== '' || request.history.some(({ message }) => message.role === 'assistant');
-    const deadline = Date.now() + (followsReply ? WAIT_MS.afterReply : WAIT_MS.otherwise);
-
-    while (!match && this.#pendingResponses.size > 0 && Date.now() < deadline) {
-      await Promise.race([...this.#pendingResponses.values(), setTimeout(POLL_MS)]);
-      match = this.#findBestMatch(request);
+  /** Past the deadline, this waits only for the responses that have arrived. */
+  async #waitForMatch(request: TappedRequest, deadline: number): Promise<Conversation | undefined> {
+    for (;;) {
+      const match = this.#findBestMatch(request);
+      const isEarly = Date.now() < deadline;
+      const awaited = [...this.#pendingResponses.values()].filter(({ hasArrived }) => hasArrived || isEarly);
+      if (match || awaited.length === 0) return match;
+      await Promise.race([...awaited.map(({ settled }) => settled), setTimeout(POLL_MS)]);
     }
-    return match;
   }
 
   /** Of two conversations that fit equally well, the one that was used last wins. */
@@ -202,6 +208,7 @@ export class Recorder {
       depth: parent ? parent.summary.depth + 1 : 0,
       foreign: { tool: 'tap', cwd: this.#options.cwd },
       tappedWith: this.sessions[0],
+      tags: this.#options.tags,
     });
 
     const conversation = new Conversation(log, this.#options);
@@ -231,4 +238,16 @@ export class Recorder {
     const warning = `A request was passed on, but not recorded: ${messageOf(error)}`;
     this.#options.warn(this.#services.secrets.mask(warning));
   }
+}
+
+function followsReply({ previousResponseId, history }: TappedRequest): boolean {
+  return previousResponseId !== '' || history.some(({ message }) => message.role === 'assistant');
+}
+
+function pendingResponse({ answer }: Exchange, logged: Promise<void>): PendingResponse {
+  const pending = { hasArrived: false, settled: logged.catch(() => {}) };
+  void answer.then(() => {
+    pending.hasArrived = true;
+  });
+  return pending;
 }

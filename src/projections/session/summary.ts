@@ -88,7 +88,7 @@ export const hadNothingToDo = ({ error }: Data<'turn/ended'>): boolean => error?
 
 /** A fork keeps its origin's workspace. Unless it is somebody's child, it keeps the title, limits and changes too. */
 function startSummary(inherited: Summary, { session, time, data }: EventOf<'session/created'>): Summary {
-  const { parent, depth, provider, name, foreign, root = session } = data;
+  const { parent, depth, provider, name, foreign, root = session, tags = inherited.tags } = data;
   const isChild = parent !== null;
   const childTitle = isSharedLog({ id: session, root, provider }) ? `Shared log: ${name}` : '';
   return {
@@ -99,7 +99,7 @@ function startSummary(inherited: Summary, { session, time, data }: EventOf<'sess
     ...(foreign && { foreign: foreign.tool }),
     ...(data.experiment && { isExperiment: true }),
     title: isChild ? childTitle : inherited.title,
-    ...(inherited.tags && { tags: inherited.tags }),
+    ...(tags && { tags }),
     limits: isChild ? {} : inherited.limits,
     ...(!isChild && !data.experiment && inherited.changedPaths && { changedPaths: inherited.changedPaths }),
     parent,

@@ -1,11 +1,10 @@
 import { searchSessions } from '../../archive/search/search-sessions.js';
 import { listSessions, type SessionInfo } from '../../core/log/catalog.js';
 import { VerbatimError } from '../../events/errors.js';
-import { groupingTag, hasTags, type Tags, tagValue } from '../../events/tags.js';
+import { checkTags, groupingTag, hasTags, type Tags, tagValue } from '../../events/tags.js';
 import type { Match } from '../../projections/questions/provenance.js';
 import { groupBy } from '../../projections/selectors/cost-report.js';
 import type { Store } from '../../seams/store.js';
-import { checkTagFilter } from './tag-filter.js';
 
 /** The options of `sessions`. */
 export interface SessionsOptions {
@@ -27,7 +26,7 @@ export async function findSessions(store: Store, options: SessionsOptions): Prom
   const { tags, by, limit } = options;
   const isValidLimit = limit === undefined || (Number.isSafeInteger(limit) && limit > 0);
   if (!isValidLimit) throw new VerbatimError('usage', '"limit" must be a whole number above 0.');
-  checkTagFilter(tags);
+  checkTags(tags);
   return groupByTag(await filterSessions(store, options), by);
 }
 

@@ -3,7 +3,7 @@ import { listFamily } from '../../core/log/catalog.js';
 import type { ReadableLogs } from '../../core/log/plugin-codecs.js';
 import { createBill } from '../../events/bill.js';
 import { VerbatimError } from '../../events/errors.js';
-import { groupingTag, type Tags } from '../../events/tags.js';
+import { checkTags, groupingTag, type Tags } from '../../events/tags.js';
 import { type Prices, totalInputTokens } from '../../events/usage.js';
 import type { Environment } from '../../platform/files/home.js';
 import { atPrice, type RequestFigures, routeOf } from '../../projections/selectors/request-figures.js';
@@ -11,7 +11,6 @@ import { type ModelEntry, priceAt } from '../../providers/model/facts/entry.js';
 import { PriceList } from '../../providers/model/facts/price-list.js';
 import { VENDORS } from '../../providers/model/vendors.js';
 import type { Store } from '../../seams/store.js';
-import { checkTagFilter } from './tag-filter.js';
 
 /** The period that a question is about. */
 export interface PeriodOptions {
@@ -51,7 +50,7 @@ export async function sumCosts(
   if (by !== undefined && by !== 'project' && !byTag) {
     throw new VerbatimError('usage', '"by" can only be "project" or "tag:<name>".');
   }
-  checkTagFilter(tags);
+  checkTags(tags);
 
   return readCosts(store, logs, prices, {
     ...(await toFilter(store, session, options)),

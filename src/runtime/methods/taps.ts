@@ -1,8 +1,9 @@
+import { checkTags, type Tags } from '../../events/tags.js';
 import { collectSecrets } from '../../foreign/secrets.js';
 import type { Fetch } from '../../foreign/tap/fetch/model-request.js';
+import { Recorders } from '../../foreign/tap/fetch/recorders.js';
 import { recordingFetch } from '../../foreign/tap/fetch/recording-fetch.js';
 import { replayingFetch } from '../../foreign/tap/fetch/replaying-fetch.js';
-import { Recorder } from '../../foreign/tap/recorder.js';
 import { findRecording } from '../../foreign/tap/replay/find-recording.js';
 import { TapPlayer, type TapReplay, type TapReplayOptions } from '../../foreign/tap/replay/player.js';
 import { PriceList } from '../../providers/model/facts/price-list.js';
@@ -14,6 +15,8 @@ export interface TapOptions {
   fetch?: Fetch;
   /** Keeps the bytes of every response, and not only those of a failed one. */
   keepResponses?: boolean;
+  /** Labels for every session of this tap, such as `{ user: '42' }`. */
+  tags?: Tags;
   /** Hears of a request that was sent but could not be recorded. */
   onNotice?(text: string): void;
 }
@@ -23,6 +26,8 @@ export interface Tap {
   fetch: Fetch;
   /** The ids of the sessions so far, in order. */
   sessions(): string[];
+  /** Waits for the responses that are on their way, and closes the sessions. Later requests pass unrecorded. */
+  close(): Promise<void>;
 }
 
 export interface ReplayingTapOptions extends TapReplayOptions {
@@ -37,10 +42,14 @@ export interface ReplayingTap {
   report(): Promise<TapReplay>;
 }
 
+function isForReplay(options: TapOptions | ReplayingTapOptions): options is ReplayingTapOptions {
+  return 'replay' in options && options.replay !== undefined;
+}
+
 /** The taps of one runtime. */
 export class Taps {
   readonly #runner: SessionRunner;
-  readonly #recorders: Recorder[] = [];
+  readonly #open = new Set<Recorders>();
 
   constructor(runner: SessionRunner) {
     this.#runner = runner;
@@ -51,39 +60,37 @@ export class Taps {
   open(options: ReplayingTapOptions): ReplayingTap;
   open(options: TapOptions | ReplayingTapOptions = {}): Tap | ReplayingTap {
     this.#runner.liveStore();
-    return 'replay' in options ? this.#replaying(options) : this.#recording(options);
+    return isForReplay(options) ? this.#replaying(options) : this.#recording(options);
   }
 
-  /** Waits for the answers that are on their way, and closes the sessions. */
   async #close(): Promise<void> {
-    await Promise.all(this.#recorders.splice(0).map((recorder) => recorder.close()));
+    await Promise.all([...this.#open].map((recorders) => recorders.close()));
   }
 
-  #recording({ fetch = globalThis.fetch, keepResponses, onNotice = () => {} }: TapOptions): Tap {
-    const { env, services, liveStore } = this.#runner;
+  #recording({ fetch = globalThis.fetch, keepResponses, tags, onNotice = () => {} }: TapOptions): Tap {
+    checkTags(tags);
+    const { env, services } = this.#runner;
+    const { store, ambient, configLoader } = services;
     const sessions: string[] = [];
-    const byUpstream = new Map<string, Recorder>();
-    const options = {
-      cwd: process.cwd(),
-      prices: configuredPrices(services.configLoader.defaults),
-      priceList: new PriceList(env),
-      keepResponses,
-      warn: onNotice,
-      onSession: (id: string) => void sessions.push(id),
-    };
+    const recorders = new Recorders(
+      { store, ambient, secrets: collectSecrets(env) },
+      {
+        cwd: process.cwd(),
+        prices: configuredPrices(configLoader.defaults),
+        priceList: new PriceList(env),
+        keepResponses,
+        tags,
+        warn: onNotice,
+        onSession: (id) => void sessions.push(id),
+      },
+    );
+    this.#open.add(recorders);
 
-    const recorderFor = (upstream: URL): Recorder => {
-      const store = liveStore();
-      const known = byUpstream.get(upstream.href);
-      if (known) return known;
-
-      const logServices = { store, ambient: services.ambient, secrets: collectSecrets(env) };
-      const recorder = new Recorder(logServices, { ...options, upstream });
-      byUpstream.set(upstream.href, recorder);
-      this.#recorders.push(recorder);
-      return recorder;
+    return {
+      fetch: recordingFetch(fetch, (upstream, exchange) => recorders.record(upstream, exchange)),
+      sessions: () => [...sessions],
+      close: () => recorders.close().finally(() => this.#open.delete(recorders)),
     };
-    return { fetch: recordingFetch(fetch, recorderFor), sessions: () => [...sessions] };
   }
 
   #replaying({ replay, ...options }: ReplayingTapOptions): ReplayingTap {

@@ -8,7 +8,7 @@ type OnEnd = (answer: Answer) => Promise<void>;
 const CANCELLED = { code: 'cancelled', message: 'The program closed the connection.' };
 
 /** Says why a request got no whole answer. */
-export function interruptionBy(error: unknown, signal: AbortSignal, code: string): Answer['interruption'] {
+export function interruptionBy(error: unknown, { signal }: Request, code: string): Answer['interruption'] {
   return signal.aborted ? CANCELLED : { code, message: messageOf(error) };
 }
 
@@ -16,24 +16,25 @@ export function interruptionBy(error: unknown, signal: AbortSignal, code: string
  * Gives a response that streams the same bytes as they arrive, whether or not anyone reads them. Its body ends only
  * when `onEnd` is through, so a program that has read a reply finds it in the log.
  */
-export function copyResponse(response: Response, signal: AbortSignal, onEnd: OnEnd): Response {
-  const body = new ReadableStream(new CopyingSource(response, signal, onEnd));
+export function copyResponse(response: Response, request: Request, onEnd: OnEnd): Response {
+  const body = new ReadableStream(new CopyingSource(response, request, onEnd));
   if (!response.body) return response;
   return Object.defineProperty(new Response(body, response), 'url', { value: response.url });
 }
 
 class CopyingSource {
   readonly #response: Response;
-  readonly #signal: AbortSignal;
+  /** The signal of a request that has been garbage collected no longer follows the caller's, so the request is kept. */
+  readonly #request: Request;
   readonly #onEnd: OnEnd;
   readonly #reader: ReadableStreamDefaultReader<Uint8Array>;
   readonly #chunks: Uint8Array[] = [];
   #size = 0;
   #isCancelled = false;
 
-  constructor(response: Response, signal: AbortSignal, onEnd: OnEnd) {
+  constructor(response: Response, request: Request, onEnd: OnEnd) {
     this.#response = response;
-    this.#signal = signal;
+    this.#request = request;
     this.#onEnd = onEnd;
     this.#reader = (response.body ?? new Blob([]).stream()).getReader();
   }
@@ -44,7 +45,7 @@ class CopyingSource {
       await this.#end(this.#isCancelled && this.#response.ok ? CANCELLED : undefined);
       if (!this.#isCancelled) controller.close();
     } catch (error) {
-      await this.#end(interruptionBy(error, this.#signal, 'transport'));
+      await this.#end(interruptionBy(error, this.#request, 'transport'));
       controller.error(error);
     }
   }

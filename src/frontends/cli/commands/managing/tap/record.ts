@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { SYSTEM_AMBIENT } from '../../../../../core/log/system-ambient.js';
 import { messageOf, VerbatimError } from '../../../../../events/errors.js';
+import { checkTags, type Tags } from '../../../../../events/tags.js';
 import { counted } from '../../../../../events/texts.js';
 import { collectSecrets } from '../../../../../foreign/secrets.js';
 import { Recorder } from '../../../../../foreign/tap/recorder.js';
@@ -22,6 +23,7 @@ export interface RecordFlags {
   upstream?: string;
   port?: number;
   keepResponses?: boolean;
+  tags?: Tags;
 }
 
 /** What the tap does while its proxy listens. */
@@ -34,6 +36,7 @@ interface TapMode {
 
 /** Passes a program's requests on to its model, records them, and then reports on the sessions. */
 export async function record(program: string[], flags: RecordFlags): Promise<number> {
+  checkTags(flags.tags);
   const upstream = await chooseUpstream(flags.upstream, program);
   const mode = program.length > 0 ? programMode(program, upstream) : serverMode(upstream);
 
@@ -58,6 +61,7 @@ export async function record(program: string[], flags: RecordFlags): Promise<num
       warn,
       onSession,
       keepResponses: flags.keepResponses,
+      tags: flags.tags,
     });
 
     let exitCode: number;

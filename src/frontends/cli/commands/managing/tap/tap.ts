@@ -2,6 +2,7 @@ import { InvalidArgumentError, Option } from 'commander';
 import { messageOf, VerbatimError } from '../../../../../events/errors.js';
 import { collect, parsePort } from '../../../arguments.js';
 import type { CommandDefinition } from '../../../command.js';
+import { TagOption } from '../../../tag-flag.js';
 import { type RecordFlags, record } from './record.js';
 import { type ReplayFlags, replay } from './replay.js';
 
@@ -14,10 +15,11 @@ export const tapCommand: CommandDefinition = {
       .option('--upstream <url>', "the model's server, such as https://api.anthropic.com")
       .option('--port <n>', 'on 127.0.0.1 (default: any free one)', parsePort)
       .option('--keep-responses', 'keep the bytes of every response')
+      .addOption(new TagOption('label the sessions, such as user=42'))
       .addOption(
         new Option('--replay <session>', 'answer from this tapped session or export, offline; may be repeated')
           .argParser(collect)
-          .conflicts(['upstream', 'keepResponses']),
+          .conflicts(['upstream', 'keepResponses', 'tags']),
       )
       .option('--strict', 'with --replay: refuse the first request that differs, and exit with 1')
       .option('--mask <regex>', 'with --replay: do not compare text that matches; may be repeated', collectPattern)
