@@ -69,3 +69,8 @@ def test_a_json_schema_is_kept_until_it_is_lifted(verbatim: Verbatim, model: Scr
     assert verbatim.run("List.", preset="bare", output_schema={"type": "array"})["output"] == [1]
     lifted = verbatim.run("Talk.", resume="last", output_schema="none")
     assert (lifted["status"], "output" in lifted) == ("completed", False)
+
+
+def test_a_fence_around_the_answer_does_no_harm(verbatim: Verbatim, model: ScriptedModel) -> None:
+    model.script(say(f'```json\n{{"id": {LONG_ID}}}\n```'))
+    assert verbatim.run("Read.", preset="bare", output=Line)["output"] == Line(id=LONG_ID)

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -198,3 +199,21 @@ def test_a_replay_notices_a_changed_tool(verbatim: Verbatim, model: ScriptedMode
     changed = verbatim.replay_all(session, tools=[Tool(add, description="Sum up.")])
     assert not shaped(changed, shapes.ReplaySuite)["ok"]
     assert "Sum up." in json.dumps(changed)
+
+
+def test_a_long_integer_arrives_exactly_or_not_at_all(verbatim: Verbatim, model: ScriptedModel) -> None:
+    long = 2**62 + 1
+    model.script(call("add", a=long, b=0), call("add", a=str(long), b=0), say("Done."))
+    verbatim.run("Add.", preset="bare", tools=[add])
+    refused, exact = shown(model)
+    assert "Give it as a string" in refused
+    assert exact == str(long)
+
+
+def test_the_model_cannot_replace_an_argument_that_is_bound(verbatim: Verbatim, model: ScriptedModel) -> None:
+    model.script(call("add", a=2, b=3), call("add", a=2), say("Done."))
+    verbatim.run("Add.", preset="bare", tools=[partial(add, b=10)])
+    [offered] = (it["function"] for it in json.loads(model.bodies[0])["tools"])
+    assert (offered["description"], list(offered["parameters"]["properties"])) == ("Add two numbers.", ["a"])
+    assert shown(model)[0].endswith("b: Extra inputs are not permitted")
+    assert shown(model)[1] == "12"

@@ -8,6 +8,7 @@ import { type ParsedAnswer, parseAnswer } from './output-parser.js';
 
 /** How often in one turn an answer that does not match is sent back. */
 const MAX_CORRECTIONS = 2;
+const CUT_OFF = { mismatch: 'The output limit cut the answer off, so it must be shorter.' };
 
 /** Holds a session's answers to its output schema, if it has one. */
 export class AnswerCheck {
@@ -58,6 +59,7 @@ export class AnswerCheck {
     if (this.#last?.answer !== answer) {
       this.#last = { answer, parsed: await parseAnswer(answer, outputSchema, this.#output) };
     }
-    return this.#last.parsed;
+    const { parsed } = this.#last;
+    return 'mismatch' in parsed && turn?.reply?.data.stop === 'length' ? CUT_OFF : parsed;
   }
 }

@@ -11,6 +11,8 @@ type JsonSchema = Record<string, unknown>;
 export type ParsedAnswer = { output: unknown } | { mismatch: string };
 
 const MAX_REPORTED_ISSUES = 10;
+/** Models put a Markdown fence around their JSON, even when they are told not to. */
+const FENCED = /^```(?:json)?(.*)```$/is;
 
 /** A program gives one schema to many sessions. */
 const converted = new WeakMap<z.ZodType, JsonSchema>();
@@ -29,12 +31,16 @@ export function toOutputSchema(output: z.ZodType): JsonSchema {
 /** Parses an answer with the zod schema that the logged schema was made from, or else checks it against the logged one. */
 export async function parseAnswer(answer: string, outputSchema: JsonSchema, output?: z.ZodType): Promise<ParsedAnswer> {
   const hasParser = output && isDeepStrictEqual(toOutputSchema(output), outputSchema);
-  const value = tryParse(answer);
+  // Without a parser, the caller may take the answer's text for JSON.
+  const json = hasParser ? withoutFence(answer) : answer;
+  const value = tryParse(json);
   if (hasParser && value !== undefined && !isTooDeep(value)) return parseWithZod(output, value);
 
-  const mismatch = describeSchemaMismatch({ outputSchema }, answer);
+  const mismatch = describeSchemaMismatch({ outputSchema }, json);
   return mismatch ? { mismatch } : { output: value };
 }
+
+const withoutFence = (answer: string) => FENCED.exec(answer.trim())?.[1] ?? answer;
 
 async function parseWithZod(output: z.ZodType, value: unknown): Promise<ParsedAnswer> {
   const doesNotMatch = (why: string) => ({ mismatch: `The answer does not match the output schema: ${why}.` });

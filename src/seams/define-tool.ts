@@ -8,8 +8,12 @@ import type { World } from './world.js';
 const TOOL_NAME = /^[\w-]{1,64}$/;
 const DEFAULT_PARALLEL_CALLS = 8;
 
-/** What `run` returns: a value of the output schema if there is one, and otherwise a text or a full output. */
-type Result<Output> = Output extends z.ZodType ? z.input<Output> : string | ToolOutput;
+/** A result that the model sees as JSON. An object with a `text` is a full output instead. */
+// biome-ignore lint/suspicious/noConfusingVoidType: a function that returns nothing has this type.
+type PlainValue = (object & { text?: never }) | number | boolean | null | void;
+
+/** What `run` returns: a value of the output schema if there is one, and otherwise a text, a full output or a value. */
+type Result<Output> = Output extends z.ZodType ? z.input<Output> : string | ToolOutput | PlainValue;
 
 /** What `defineTool` makes a tool from. */
 export interface ToolDefinition<Input extends z.ZodType, Output extends z.ZodType | undefined> extends ToolTraits {
@@ -84,17 +88,32 @@ async function parseArguments<Input extends z.ZodType>(schema: Input, raw: unkno
 }
 
 async function toToolOutput(result: unknown, schema: z.ZodType | undefined): Promise<ToolOutput> {
-  if (!schema) return typeof result === 'string' ? { text: result } : (result as ToolOutput);
+  if (!schema) return plainOutput(result);
 
   const { data, error } = await schema.safeParseAsync(result);
   if (error) throw new Error(`The tool's result does not match its output schema: ${describeIssues(error.issues)}`);
   return { text: JSON.stringify(data) };
 }
 
+function plainOutput(result: unknown): ToolOutput {
+  if (typeof result === 'string') return { text: result };
+  if (isFullOutput(result)) return result;
+  try {
+    return { text: JSON.stringify(result) ?? '' };
+  } catch (error) {
+    throw new Error(`The tool ran, but its result cannot be written as JSON: ${messageOf(error)}`);
+  }
+}
+
+/** The pipeline checks the fields. */
+const isFullOutput = (result: unknown): result is ToolOutput => isObject(result) && 'text' in result;
+
 /** @internal Gives what a model is shown of a zod schema. It throws for a schema that JSON cannot express. */
 export function jsonSchemaOf(schema: z.ZodType, io: 'input' | 'output'): Record<string, unknown> {
+  if (!isObject(schema) || !('_zod' in schema)) throw new Error('it was not made with zod 4');
   const { $schema, ...converted } = z.toJSONSchema(schema, {
     io,
+    unrepresentable: ({ zodSchema }) => (isCoercedDate(zodSchema) ? { type: 'string', format: 'date-time' } : 'throw'),
     // zod spells out the range of every integer, which tells a model nothing.
     override({ jsonSchema }) {
       if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
@@ -103,6 +122,9 @@ export function jsonSchemaOf(schema: z.ZodType, io: 'input' | 'output'): Record<
   });
   return converted;
 }
+
+/** `z.coerce.date()` takes a text, and JSON has a date as one. */
+const isCoercedDate = ({ _zod: { def } }: z.core.$ZodTypes) => def.type === 'date' && def.coerce === true;
 
 function toJsonSchema(toolName: string, schema: z.ZodType, io: 'input' | 'output'): Record<string, unknown> {
   try {

@@ -44,7 +44,7 @@ test('a tool that cannot be offered is refused when it is defined', () => {
 });
 
 test('an unknown tool, a throw and a wrong return value go back to the model as errors', async () => {
-  const tools = [tool('boom', () => Promise.reject(new Error('no luck'))), tool('mute', () => 7)];
+  const tools = [tool('boom', () => Promise.reject(new Error('no luck'))), tool('mute', () => ({ text: 7 }))];
   const { results } = await useTools(
     [
       ['no such.tool', {}],

@@ -99,3 +99,24 @@ test("the manual's first example runs as it is written, and its process ends", a
   const { stdout, stderr } = await startNode(['--input-type=module', '--eval', code], { cwd: ROOT, env }).done;
   expect({ stdout, stderr }).toEqual({ stdout: 'Oolong.\n', stderr: '' });
 });
+
+test.each([
+  [{ order: 7, isPaid: true }, '{"order":7,"isPaid":true}'],
+  [[1, 2], '[1,2]'],
+  [0, '0'],
+  [undefined, '(no output)'],
+  [{ text: 'Paid.', isError: true }, 'Error: Paid.'],
+  [{ cents: 7n }, expect.stringMatching(/^Error: The tool ran, but its result cannot be written as JSON/)],
+])("a tool's result reaches the model: %#", async (value, shown) => {
+  const it = await rig([{ calls: [{ name: 'pay', arguments: {} }] }]);
+  const pay = defineTool({ name: 'pay', description: 'Pay.', input: z.object({}), run: () => value });
+  await it.run('Pay.', { preset: 'bare', tools: [pay] });
+  expect(it.messages().at(-1).content).toEqual(shown);
+});
+
+test("a call in another SDK's shape is told what is wrong", async () => {
+  const it = await rig();
+  const runtime = await it.boot();
+  await expect(runtime.run({ prompt: 'Go.' })).rejects.toThrow('The prompt must be a text.');
+  await expect(runtime.run('Go.', { ...it.settings, tools: { add: {} } })).rejects.toThrow('"tools" must be a list.');
+});

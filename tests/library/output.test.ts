@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { z as zod3 } from 'zod/v3';
 import { defineTool, z } from '../../src/index.js';
 import { KEYS, MODELS, rig } from '../support/rig.js';
 
@@ -52,6 +53,7 @@ const tree = z.object({
     return z.array(tree);
   },
 });
+const manyChoices = z.enum(Array.from({ length: 1001 }, (_, n) => `c${n}`));
 const manyOptional = z.object(Object.fromEntries(Array.from({ length: 25 }, (_, n) => [`p${n}`, z.int().optional()])));
 
 test.each([
@@ -64,6 +66,7 @@ test.each([
   ['a list', { output: z.array(z.int()) }, '[1]'],
   ['a map', { output: z.object({ counts: z.record(z.string(), z.int()) }) }, '{"counts":{"a":1}}'],
   ['a schema that holds itself', { output: tree }, '{"children":[]}'],
+  ['too many choices', { output: z.object({ code: manyChoices }) }, '{"code":"c7"}'],
   ['too many optional properties', { model: 'anthropic/claude-sonnet-5-5', output: manyOptional }, '{}'],
 ])('with %s, the prompt alone asks for the schema', async (_case, options, text) => {
   const it = await ask([{ text }], { model: 'openai/gpt-5.6', ...options });
@@ -74,7 +77,7 @@ test.each([
 
 test('an answer that fails a refinement is sent back, and the third such answer fails the turn', async () => {
   const even = z.object({ n: z.int().refine(async (n) => n % 2 === 0, 'must be even') });
-  const mended = await ask([{ text: '```json\n{"n":2}\n```' }, { text: '{"n":1}' }, { text: '{"n":2}' }], {
+  const mended = await ask([{ text: 'It is {"n":2}.' }, { text: '{"n":1}' }, { text: '{"n":2}' }], {
     output: even,
   });
   expect(mended.result).toMatchObject({ status: 'completed', output: { n: 2 } });
@@ -87,8 +90,34 @@ test('an answer that fails a refinement is sent back, and the third such answer 
   expect([result.usage.requests, 'output' in result]).toEqual([3, false]);
 });
 
-test.each([z.object({ at: z.date() }), { type: 'object' }])('a schema that cannot be used is refused: %#', (wrong) =>
-  expect(ask([], { output: wrong })).rejects.toMatchObject({ code: 'usage', message: expect.stringMatching(/zod 4/) }),
+test('a fence around the answer costs no request, unless the caller has only its text to parse', async () => {
+  const fenced = { text: `\`\`\`json\n${ADA.text}\n\`\`\`\n` };
+  const parsed = await ask([fenced]);
+  expect(parsed.result).toMatchObject({ output: { name: 'Ada' }, usage: { requests: 1 } });
+  expect(await parsed.runtime.replay('last')).toMatchObject({ ok: true });
+
+  const { result } = await ask([fenced, ADA], { output: undefined, outputSchema: schema });
+  expect(result).toMatchObject({ text: ADA.text, usage: { requests: 2 } });
+});
+
+test('the model and the caller are told that an answer was cut off', async () => {
+  const it = await ask(() => ({ text: '{"name":"A', finish: 'length' }));
+  expect(it.messages().at(-1).content).toMatch(/output limit cut the answer off/);
+  expect(it.result.error).toEqual({ code: 'output_schema', message: expect.stringMatching(/output limit/) });
+});
+
+test('a coerced date is asked for as a text', async () => {
+  const it = await ask([ADA], { output: z.object({ born: z.coerce.date() }) });
+  expect(it.result.output).toEqual({ born: new Date('1815-12-10') });
+  expect(it.messages()[0].content).toContain('{"type":"string","format":"date-time"}');
+});
+
+test.each([
+  [z.object({ at: z.date() }), /Date cannot be represented/],
+  [zod3.object({ name: zod3.string() }), /not made with zod 4/],
+  [{ type: 'object' }, /not made with zod 4/],
+])('a schema that cannot be used is refused: %#', (wrong, message) =>
+  expect(ask([], { output: wrong })).rejects.toMatchObject({ code: 'usage', message: expect.stringMatching(message) }),
 );
 
 test.each(MODELS.slice(1))('%s may write a summary in plain words, and that replays', async (model) => {

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, Generic, Literal, ParamSpec, TypeVar
 
 from ._errors import VerbatimError
-from ._validator import Arguments, to_json
+from ._validator import Arguments, to_json, unwrapped
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -33,8 +33,8 @@ class Tool(Generic[P, R]):
     ) -> None:
         if not callable(function):
             raise VerbatimError("usage", f"A tool is a function, not a {type(function).__name__}.")
-        self.name: str = name or str(getattr(function, "__name__", ""))
-        self.description = description or inspect.getdoc(function) or ""
+        self.name: str = name or str(getattr(unwrapped(function), "__name__", ""))
+        self.description = description or inspect.getdoc(unwrapped(function)) or ""
         self._function: Callable[..., R] = function
         self._needs_approval: bool | Callable[..., bool] = needs_approval
         self._traits = {"parallel": parallel or False, **({"access": access} if access else {})}

@@ -2,13 +2,16 @@
 
 import inspect
 import json
+import re
 from collections.abc import Callable
+from functools import partial
 from types import ModuleType
 from typing import Any, get_type_hints
 
 from ._errors import VerbatimError
 
 MAX_REPORTED_FAULTS = 10
+FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
 
 
 class Validator:
@@ -33,7 +36,7 @@ class Validator:
             return result
         try:
             # The text has the exact digits, where JavaScript has rounded a long integer.
-            return {**result, "output": self.parse(result["text"])}
+            return {**result, "output": self.parse(_without_fence(result["text"]))}
         except self._pydantic.ValidationError as error:
             message = f"The answer does not match the output schema: {_describe_faults(error)}."
             others = {name: value for name, value in result.items() if name != "output"}
@@ -53,7 +56,9 @@ class Arguments(Validator):
 
     def __init__(self, function: Callable[..., Any], subject: str) -> None:
         pydantic = _import_pydantic(subject)
-        parameters = inspect.signature(function).parameters.values()
+        # The model must not be able to replace an argument that the program has bound.
+        bound = function.keywords if isinstance(function, partial) else {}
+        parameters = [it for it in inspect.signature(function).parameters.values() if it.name not in bound]
         if any(it.kind not in (it.POSITIONAL_OR_KEYWORD, it.KEYWORD_ONLY) for it in parameters):
             raise VerbatimError("usage", f'{subject} must take each argument by name, or be given "parameters".')
 
@@ -61,7 +66,7 @@ class Arguments(Validator):
         self._names = {f"field_{index}": it.name for index, it in enumerate(parameters)}
         config = {"alias_generator": self._names.__getitem__, "extra": "forbid"}
         try:
-            hints = get_type_hints(function, include_extras=True)
+            hints = get_type_hints(unwrapped(function), include_extras=True)
             fields = {
                 field: (hints.get(it.name, Any), ... if it.default is it.empty else it.default)
                 for field, it in zip(self._names, parameters, strict=True)
@@ -75,9 +80,19 @@ class Arguments(Validator):
         return {self._names[field]: argument for field, argument in self.parse(json.dumps(value))}
 
 
+def unwrapped(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The function that has the name, the docstring and the type hints."""
+    return function.func if isinstance(function, partial) else function
+
+
 def to_json(value: object) -> str:
     """Also writes pydantic models, dataclasses and dates, for which it needs pydantic."""
     return json.dumps(value, ensure_ascii=False, default=_to_plain)
+
+
+def _without_fence(answer: str) -> str:
+    fenced = FENCED.fullmatch(answer.strip())
+    return fenced[1] if fenced else answer
 
 
 def _to_plain(value: object) -> object:

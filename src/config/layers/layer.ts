@@ -73,6 +73,10 @@ export function layerFromChanges(name: string, changes: Omit<Change, 'origin'>[]
 
 /** Makes a layer from the plugins that an embedding program adds or takes away. */
 export function layerFromOptions(name: string, { plugins = [], tools = [], without = [] }: PluginOptions): Layer {
+  for (const [option, value] of Object.entries({ plugins, tools, without })) {
+    if (!Array.isArray(value)) throw configErrorAt(name, `"${option}" must be a list.`);
+  }
+
   const rows = [...plugins, ...tools.map(toolPlugin)].map(toPluginRow);
   // A malformed plugin is refused later, by the kernel.
   const ids = rows.map(({ plugin }) => plugin?.id);

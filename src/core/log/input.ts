@@ -27,7 +27,8 @@ export const inputTooLarge = () =>
 
 /** Throws if a prompt is empty or too large. */
 export function checkInput(text: string): void {
-  if (typeof text !== 'string' || text.trim() === '') throw new VerbatimError('usage', 'The prompt is empty.');
+  if (typeof text !== 'string') throw new VerbatimError('usage', 'The prompt must be a text.');
+  if (text.trim() === '') throw new VerbatimError('usage', 'The prompt is empty.');
   if (Buffer.byteLength(text) > MAX_INPUT_BYTES) throw inputTooLarge();
 }
 

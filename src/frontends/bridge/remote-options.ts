@@ -29,6 +29,8 @@ const remoteOptions = z.looseObject({
   attach: z.array(z.union([z.string(), z.object({ base64: z.string() })])).optional(),
 });
 
+const TOO_MANY_DIGITS = 'a whole number of more than 15 digits loses some on its way. Give it as a string';
+
 type Check = (value: unknown) => unknown;
 
 /** Makes the library's options from the program's description of them. */
@@ -56,9 +58,15 @@ function reviveTool(peer: Peer, tool: z.infer<typeof remoteTool>): Tool {
     access,
     parallel,
     needsApproval: needsApproval === 'ask' ? askIfNeeded : needsApproval,
-    input: checkedSchema(parameters, check),
+    input: checkedSchema(parameters, (input) => (hasRoundedInteger(input) ? TOO_MANY_DIGITS : check(input))),
     run: async (input, { signal }) => String(await peer.ask(`run ${name}`, input, signal)),
   });
+}
+
+/** JavaScript has rounded such a number, and the program would take it for exact. From 1e21 on, it gets a float. */
+function hasRoundedInteger(value: unknown): boolean {
+  if (typeof value === 'number') return Math.abs(value) > Number.MAX_SAFE_INTEGER && Math.abs(value) < 1e21;
+  return typeof value === 'object' && value !== null && Object.values(value).some(hasRoundedInteger);
 }
 
 /** A zod schema that shows the model this JSON Schema. It refuses a value for which `check` gives a reason. */

@@ -17,6 +17,8 @@ const PLAIN_TYPES: unknown[] = ['string', 'number', 'integer', 'boolean', 'null'
 const MAX_DEPTH = 10;
 /** Definitions are copied to where they are used, so a small schema could otherwise grow without bounds. */
 const MAX_NODES = 1000;
+/** OpenAI refuses a schema whose enums have more values than this in all. */
+const MAX_CHOICES = 1000;
 const LOCAL_REFERENCE = /^#\/(\$defs|definitions)\/([^/]+)$/;
 
 /** Gives the schema to which the vendor is to hold the answer, or nothing if the vendor cannot hold it to one. */
@@ -26,7 +28,7 @@ export function nativeSchema(settings: RequestSettings, quirks: VendorQuirks): N
 
   const simplifier = new Simplifier(outputSchema);
   const schema = simplifier.simplify(outputSchema, 0);
-  if (schema?.type !== 'object') return undefined;
+  if (schema?.type !== 'object' || simplifier.choices > MAX_CHOICES) return undefined;
   return { schema, optionalProperties: simplifier.optionalProperties, unions: simplifier.unions };
 }
 
@@ -39,6 +41,7 @@ export function openAiFormat({ schema, optionalProperties }: NativeSchema): obje
 class Simplifier {
   optionalProperties = 0;
   unions = 0;
+  choices = 0;
   readonly #root: JsonObject;
   #nodes = 0;
 
@@ -54,6 +57,7 @@ class Simplifier {
 
     const shape = this.#shape(schema, depth);
     if (!shape) return undefined;
+    if (Array.isArray(shape.enum)) this.choices += shape.enum.length;
     return typeof schema.description === 'string' ? { ...shape, description: schema.description } : shape;
   }
 
