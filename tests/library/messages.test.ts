@@ -1,6 +1,8 @@
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { runRecorded } from '../../src/testing/index.js';
+import { fleet } from '../support/fleet.js';
 import { KEYS, MODELS, rig } from '../support/rig.js';
 
 const messages = [
@@ -99,4 +101,27 @@ test('a recorded test notices other messages, and can accept another system prom
   await run({ system: 'You sell coffee.', record: 'update' });
   expect(await run({ system: 'You sell coffee.' })).toMatchObject({ wasRecorded: false, text: 'Done.' });
   expect(await (await it.boot()).replay(file)).toMatchObject({ ok: true });
+});
+
+test('a task for the workers brings its history, tags and schema, and has a parsed answer', async (test) => {
+  const it = await fleet(test, () => ({ text: '{"name":"Ada"}' }));
+  writeFileSync(join(it.cwd, 'history.json'), JSON.stringify(messages));
+  writeFileSync(join(it.cwd, 'schema.json'), '{"type":"object","required":["name"]}');
+  it.worker(1);
+
+  const flags = [
+    '--preset',
+    'bare',
+    '--messages',
+    'history.json',
+    '--output-schema',
+    'schema.json',
+    '--tag',
+    'user=ada',
+  ];
+  const { results } = await it.enqueue(...it.flags, ...flags, '--wait', 'Who am I?');
+  expect(results).toMatchObject([{ status: 'completed', output: { name: 'Ada' } }]);
+  expect(turns(it.messages().slice(1))).toEqual(ASKED);
+  expect(await it.runtime.sessions({ tags: { user: 'ada' } })).toHaveLength(1);
+  expect(await it.runtime.replay(results[0].session)).toMatchObject({ ok: true });
 });
