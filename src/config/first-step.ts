@@ -1,4 +1,5 @@
-import { providerName, type StepSetup, setUpStep } from '../core/turn/step-setup.js';
+import { type StepSetup, setUpStep } from '../core/turn/step-setup.js';
+import { providerName } from '../events/model-name.js';
 import type { Scope } from '../kernel/scope.js';
 import type { Environment } from '../platform/files/home.js';
 import { models } from '../seams/model.js';

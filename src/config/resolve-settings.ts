@@ -1,8 +1,8 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
 import type * as z from 'zod';
-import { providerName } from '../core/turn/step-setup.js';
 import { describeIssues, VerbatimError } from '../events/errors.js';
+import { providerName } from '../events/model-name.js';
 import { RETRY_SETTINGS } from '../events/retries.js';
 import { DECLARED_SETTINGS, type Selection, type Settings, selection, settings } from '../events/settings.js';
 import type { Environment } from '../platform/files/home.js';

@@ -1,8 +1,8 @@
 import { resolveSettings, type SettingsChange, tidyChange } from '../config/resolve-settings.js';
 import { foldLog } from '../core/log/read-log.js';
-import { providerName } from '../core/turn/step-setup.js';
 import { VerbatimError } from '../events/errors.js';
 import { DEFAULT_MAX_DEPTH, limitsIn } from '../events/limits.js';
+import { providerName } from '../events/model-name.js';
 import { RIGHTS, type Rights } from '../events/rights.js';
 import type { Limits, Nesting, Settings } from '../events/settings.js';
 import type { State } from '../projections/session/state.js';

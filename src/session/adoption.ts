@@ -1,5 +1,6 @@
 // Anyone may have written an export. So when an imported session first goes on, the user adopts it: its workspace, its
 // address, its plugins and its rights are chosen as for a new session, and the answers in its log lapse.
+
 import { isDeepStrictEqual } from 'node:util';
 import { hasImportedDecisions, holdsImportedEvents, isImportedDecision } from '../archive/exports/import-mark.js';
 import { withEnvironmentAddress } from '../config/environment-address.js';
@@ -7,9 +8,9 @@ import { isPath } from '../config/layers/paths.js';
 import type { Fallbacks, SettingsChange } from '../config/resolve-settings.js';
 import type { LogWriter } from '../core/log/log-writer.js';
 import { foldLog } from '../core/log/read-log.js';
-import { providerName } from '../core/turn/step-setup.js';
 import { VerbatimError } from '../events/errors.js';
 import { LIMIT_SETTINGS } from '../events/limits.js';
+import { providerName } from '../events/model-name.js';
 import { REPAIR_SETTINGS } from '../events/repairs.js';
 import { RETRY_SETTINGS } from '../events/retries.js';
 import { brief, type Settings } from '../events/settings.js';

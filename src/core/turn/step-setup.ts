@@ -1,5 +1,6 @@
 import type { Codec } from '../../codecs/codec.js';
 import { VerbatimError } from '../../events/errors.js';
+import { providerName } from '../../events/model-name.js';
 import type { Price } from '../../events/price.js';
 import type { Grants, ImportedRules, Rights } from '../../events/rights.js';
 import type { Settings } from '../../events/settings.js';
@@ -69,8 +70,7 @@ export interface StepEnvironment {
 
 const PRINTABLE_ASCII = /^[ -~]+$/;
 
-/** The part of a model's name before its first slash. */
-export const providerName = (model: string): string => model.slice(0, model.indexOf('/'));
+export { providerName };
 
 /** Reads what a step uses out of a session's plugins and settings. Throws if the settings name no usable model. */
 export function setUpStep(scope: Scope, sessionSettings: Settings, environment: StepEnvironment): StepSetup {

@@ -1,5 +1,5 @@
-import { providerName } from '../../core/turn/step-setup.js';
 import { VerbatimError } from '../../events/errors.js';
+import { providerName } from '../../events/model-name.js';
 import type { Answer } from '../../events/vocabulary.js';
 import type { Estimate } from '../estimate.js';
 import type { Experiment } from '../experiment.js';

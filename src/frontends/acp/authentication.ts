@@ -1,6 +1,6 @@
 import type { AuthMethod, ClientCapabilities } from '@agentclientprotocol/sdk';
-import { providerName } from '../../core/turn/step-setup.js';
 import { VerbatimError } from '../../events/errors.js';
+import { providerName } from '../../events/model-name.js';
 import type { Preferences } from '../preferences/preferences.js';
 
 const HOW_TO_GIVE_A_KEY =

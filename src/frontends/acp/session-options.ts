@@ -1,8 +1,8 @@
 import type { McpServer } from '@agentclientprotocol/sdk';
 import * as z from 'zod';
-import { providerName } from '../../core/turn/step-setup.js';
 import { describeIssues, VerbatimError } from '../../events/errors.js';
 import { limitsIn } from '../../events/limits.js';
+import { providerName } from '../../events/model-name.js';
 import { type Rights, rights, SANDBOXES } from '../../events/rights.js';
 import { brief, nesting } from '../../events/settings.js';
 import type { SessionOptions } from '../../session/options.js';

@@ -8,9 +8,9 @@ import {
   listDescendants,
 } from '../../core/log/catalog.js';
 import { type Attachments, checkInput, fitAttachments } from '../../core/log/input.js';
-import { providerName } from '../../core/turn/step-setup.js';
 import { cancelSession } from '../../delegation/cancel.js';
 import { systemCode, VerbatimError } from '../../events/errors.js';
+import { providerName } from '../../events/model-name.js';
 import type { Runtime } from '../../runtime/interface.js';
 import type { LateAnswer } from '../../runtime/methods/answer.js';
 import type { RuntimeOptions } from '../../runtime/options.js';

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { choiceOf, type SettingsChange } from '../../config/resolve-settings.js';
 import { type McpManager, ServerManager } from '../../config/servers/manager.js';
-import { providerName } from '../../core/turn/step-setup.js';
+import { providerName } from '../../events/model-name.js';
 import type { Settings } from '../../events/settings.js';
 import type { RuntimeInternals } from '../../runtime/runtime.js';
 import { type Adoption, readPendingAdoption } from '../../session/adoption.js';

@@ -8,8 +8,8 @@ import { configSchema, type Defaults, defaultSandbox } from '../../config/layers
 import { findOffer } from '../../config/offered-models.js';
 import { choiceOf } from '../../config/resolve-settings.js';
 import { storeKey } from '../../config/stored-keys.js';
-import { providerName } from '../../core/turn/step-setup.js';
 import { messageOf, VerbatimError } from '../../events/errors.js';
+import { providerName } from '../../events/model-name.js';
 import type { OfferedModel } from '../../events/offer.js';
 import type { Settings } from '../../events/settings.js';
 import type { Environment } from '../../platform/files/home.js';

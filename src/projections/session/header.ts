@@ -1,3 +1,4 @@
+import { providerName } from '../../events/model-name.js';
 import type { Settings } from '../../events/settings.js';
 import { addUsage, NO_USAGE, type Usage } from '../../events/usage.js';
 import type { Data, Event, EventOf } from '../../events/vocabulary.js';
@@ -73,6 +74,5 @@ function forgetImported(headers: Headers): void {
 
 /** An address from the environment is not kept, because the environment is asked again. */
 function noteAddress({ givenAddresses }: Headers, { model, baseUrl, baseUrlVariable }: Settings): void {
-  const [provider = ''] = model.split('/', 1);
-  givenAddresses.set(provider, baseUrlVariable ? undefined : baseUrl);
+  givenAddresses.set(providerName(model), baseUrlVariable ? undefined : baseUrl);
 }
