@@ -7,11 +7,13 @@ import { SPOILERS } from './spoilers.js';
 /** A number from 0 up to 1, for a choice that can only be made once the run is under way. */
 const chance = fc.nat(999).map((n) => n / 1000);
 
+const delegation = fc.constantFrom('spawn', 'fork', 'background');
+
 const call = fc.record({
   name: fc.oneof(
     often(12, fc.constantFrom('look', 'look', 'change', 'fail')),
     often(3, fc.constantFrom('flood', 'picture', 'bash')),
-    often(1, fc.constantFrom('spawn', 'fork', 'background')),
+    often(1, delegation),
   ),
   text,
 });
@@ -69,7 +71,8 @@ const act = (...kinds) =>
     afterKill: fc.record({ resumes: fc.boolean(), overwrites: fc.boolean() }),
   });
 
-const editingReply = replyWith(fc.array(fc.oneof(often(6, fileCall), call), { minLength: 1, maxLength: 4 }));
+const editingCall = fc.oneof(often(20, fileCall), often(3, call), fc.record({ name: delegation, text }));
+const editingReply = replyWith(fc.array(editingCall, { minLength: 1, maxLength: 4 }));
 
 const editingTurn = fc
   .tuple(

@@ -19,7 +19,7 @@ const take = (list, item) => list.includes(item) && list.splice(list.indexOf(ite
 export async function audit(archive, store, served, folder) {
   const problems = [];
   const fail = (check, detail) => problems.push(`${check}: ${detail}`);
-  const totals = { sessions: 0, events: 0, requests: 0, 'looks at files': 0 };
+  const totals = { sessions: 0, events: 0, requests: 0, 'looks at files': 0, 'undos not judged': 0 };
   const tally = new Tally();
   // A kill can cut a line of the journal short, and then it lacks its full stop.
   const reported = new Set(readFileSync(join(folder, 'journal'), 'latin1').match(/^.+(?=\.$)/gm));
@@ -80,7 +80,7 @@ export async function audit(archive, store, served, folder) {
 
     const report = { fail: (check, detail) => fail(check, `${root} ${detail}`), count: (kind) => tally.add(kind) };
     await checkHistory({ events, diary, looks: allLooks, blob: (hash) => store.blob(hash) }, report);
-    checkUndos({ events, diary }, report);
+    totals['undos not judged'] += checkUndos({ events, diary }, report);
   }
 
   async function checkTree([root, seen]) {

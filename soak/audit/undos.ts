@@ -116,16 +116,21 @@ function countKinds({ start, end }, isMerge, count) {
   if (end.finishedBy) count(`finished by ${end.finishedBy}`);
 }
 
-/** Holds each undo of one session against the files that its user saw earlier. */
+/** Holds each undo of one session against the files that its user saw earlier. Gives how many it could not judge. */
 export function checkUndos(evidence, { fail: failAnywhere, count }) {
+  let unjudged = 0;
   for (const undo of undosOf(evidence)) {
     const { start, end, event } = undo;
     const fail = (check, detail) => failAnywhere(check, `after event ${start.seq}: ${detail}`);
     if (!event) for (const path of differences(start.files, end.files)) fail('An unlogged undo changed a file', path);
-    if (hasLateWrites(evidence, end.seq)) continue;
+    if (hasLateWrites(evidence, end.seq)) {
+      unjudged++;
+      continue;
+    }
 
     const to = start.options.to ?? beforeLastTurn(evidence, start);
     if (event) checkLogged(evidence, undo, to, { fail, count });
     else checkRefused(undo, to, { fail, count });
   }
+  return unjudged;
 }

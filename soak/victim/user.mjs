@@ -35,6 +35,8 @@ export class User {
   async act(name, { kind, isClosed, chance, afterKill }) {
     if (this.#diary.some((note) => note.act === name || note.isOverwrite)) return;
     this.#write({ kind: 'act', act: name, afterKill });
+    // A killed call's change that the user writes over before it is logged becomes the user's.
+    if (this.#job.isRetry && ['saveShared', 'clash'].includes(kind)) await this.#handle.open();
     await (isClosed ? this.#handle.close() : this.#handle.open());
     await this[kind](chance);
   }
@@ -90,10 +92,10 @@ export class User {
 
   async #finish(changes) {
     const { resumes, overwrites } = this.#diary.findLast(({ kind }) => kind === 'act').afterKill;
-    const victim = changes.find(({ path, before, after }) => {
+    const target = changes.find(({ path, before, after }) => {
       return path !== SHARED && before.type === 'file' && after.type === 'file';
     });
-    if (overwrites && victim) await this.#overwrite(victim.path);
+    if (overwrites && target) await this.#overwrite(target.path);
 
     if (!resumes) return { finishedBy: 'undo', result: await asUndo(() => this.#runtime.undo(this.#job.id)) };
     await asUndo(() => this.#handle.open());
