@@ -112,7 +112,7 @@ const htmlThread: BuildOptions = {
 /** This thread carries its libraries along too. Loading them file by file would take half a second. */
 const importThread: BuildOptions = {
   ...forNode,
-  entryPoints: { 'import-worker': 'src/foreign/importers/thread/worker.ts' },
+  entryPoints: { 'import-worker': 'src/foreign/importers/drafts/worker.ts' },
   outdir: 'dist',
   format: 'esm',
   minify: true,

@@ -183,7 +183,7 @@ export interface Prefix {
 /** The longest prefix that two requests have in common. */
 export function commonPrefix(a: RequestUnits, b: RequestUnits): Prefix {
   let units = a.shared === b.shared ? Math.min(a.settled, b.settled) : 0;
-  while (units < a.length && a.at(units)?.text === b.at(units)?.text) units++;
+  while (units < a.length && isSameUnit(a.at(units), b.at(units))) units++;
   if (units === a.length) return { units, characters: 0 };
 
   const left = a.at(units)?.text ?? '';
@@ -192,3 +192,6 @@ export function commonPrefix(a: RequestUnits, b: RequestUnits): Prefix {
   while (characters < left.length && left[characters] === right[characters]) characters++;
   return { units, characters };
 }
+
+/** A unit may have to be encoded to give its text. */
+const isSameUnit = (a: Unit | undefined, b: Unit | undefined) => a === b || a?.text === b?.text;

@@ -28,8 +28,12 @@ export const TOO_DEEP = `nested more than ${MAX_NESTING} levels deep`;
 export function isTooDeep(value: unknown, maxLevels = MAX_NESTING): boolean {
   if (typeof value !== 'object' || value === null) return false;
   if (maxLevels === 0) return true;
-  const children = Array.isArray(value) ? value : Object.values(value);
-  return children.some((child) => isTooDeep(child, maxLevels - 1));
+  if (Array.isArray(value)) return value.some((item) => isTooDeep(item, maxLevels - 1));
+
+  for (const key in value) {
+    if (isTooDeep(value[key as keyof object], maxLevels - 1)) return true;
+  }
+  return false;
 }
 
 /** Whether a text is JSON that is nested more deeply than the limit. */

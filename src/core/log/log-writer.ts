@@ -22,6 +22,8 @@ export interface LogServices {
   ambient: Ambient;
   /** Whether staged events wait for `commit`, however long that takes. Otherwise they wait one tick at most. */
   commitsOnlyOnRequest?: boolean;
+  /** Whether no plugin and no listener will see the events, so that they need not be frozen. */
+  keepsEventsPrivate?: boolean;
 }
 
 interface ForkPoint {
@@ -156,7 +158,8 @@ export class LogWriter {
       hash: '',
     };
     // The folds get the event as a reader will, so live and cold state cannot differ.
-    const event = deepFreeze(parseRecord(record));
+    const event = parseRecord(record);
+    if (!this.#services.keepsEventsPrivate) deepFreeze(event);
     const mail = mailSentBy(event, this.state);
     accept(this.state, event);
 
@@ -257,10 +260,9 @@ function deliveredMail(events: Event[]): string[] {
 }
 
 /** Events are frozen, because plugins and listeners see the very objects that requests are built from. */
-function deepFreeze<T>(value: T): T {
-  if (typeof value !== 'object' || value === null) return value;
+function deepFreeze(value: unknown): void {
+  if (typeof value !== 'object' || value === null) return;
 
   Object.freeze(value);
   for (const child of Object.values(value)) deepFreeze(child);
-  return value;
 }

@@ -1,12 +1,15 @@
+import { Semaphore } from 'async-mutex';
 import { FigureWriter } from '../../archive/figures/writer.js';
 import { type ErrorCode, hasErrorCode } from '../../events/errors.js';
 import { KeyedMutex } from '../../platform/keyed-mutex.js';
 import type { PlannedSession } from './import-plan.js';
 import type { ImportReport } from './import-report.js';
 import type { ImportServices } from './import-services.js';
-import { type ImportWatch, importSession, shareOf } from './import-session.js';
-import { Lane } from './lane.js';
-import { fitsThread, ImportThread, needsThread } from './thread/import-thread.js';
+import { type ImportWatch, importSession, type SessionOutcome, shareOf } from './import-session.js';
+import { type Bundle, bundleSessions } from './drafts/bundles.js';
+import type { Draft } from './drafts/draft.js';
+import { Drafting } from './drafts/drafting.js';
+import { storeDrafts } from './drafts/store-drafts.js';
 
 /** The options of an import. */
 export interface ImportOptions {
@@ -18,10 +21,10 @@ export interface ImportOptions {
 
 type OnDone = (session: PlannedSession) => Promise<void>;
 
-/** While one session waits for the disk or the store, another is parsed. */
-const SESSIONS_AT_ONCE = 4;
-/** The other thread waits longer for the store, and should never run out of work. */
-const SESSIONS_IN_THREAD = 8;
+/** While one bundle waits for the disk or the store, another is parsed. */
+const BUNDLES_AT_ONCE = 4;
+/** A session takes the room of one more for each time that its log has this size, which keeps the memory bounded. */
+const BYTES_PER_SLOT = 2 * 2 ** 20;
 
 /** A fault of one file must not keep out the others, but a fault of the store stops the whole import. */
 const STORE_FAULTS: ErrorCode[] = ['store_unavailable', 'store_failed', 'lease_lost'];
@@ -39,6 +42,8 @@ export class ImportRun {
   /** The first fault that ends the whole run. */
   readonly #failure = new AbortController();
   readonly #watch: ImportWatch;
+  readonly #slots = new Semaphore(BUNDLES_AT_ONCE);
+  #drafting: Drafting | undefined;
 
   constructor(services: ImportServices, report: ImportReport, { onProgress, signal }: ImportOptions) {
     this.#services = services;
@@ -53,35 +58,53 @@ export class ImportRun {
 
   /** Starts the sessions in order, and calls `onDone` after each. Every log is closed when this settles. */
   async importAll(sessions: PlannedSession[], onDone: OnDone): Promise<void> {
-    const sources = sessions.map(({ source }) => source);
-    this.#progress.total = sources.reduce((sum, source) => sum + shareOf(source), 0);
+    this.#progress.total = sessions.reduce((sum, { source }) => sum + shareOf(source), 0);
 
-    const thread = needsThread(sources) ? await ImportThread.start(this.#services, this.#watch) : undefined;
-    const here = new Lane(SESSIONS_AT_ONCE, (session) => importSession(this.#services, session, this.#watch));
-    // Each statement waits for a tick of this thread. If it parsed logs as well, the store would mostly stand idle.
-    const lane = thread ? new Lane(SESSIONS_IN_THREAD, (session) => thread.import(session)) : here;
-
-    const waiting = sessions.values();
+    const bundles = await bundleSessions(this.#services.store, sessions);
+    const waiting = bundles.values();
     const work = async () => {
-      for (const session of waiting) {
-        const importOne = () => this.#importOne(session, fitsThread(session.source) ? lane : here);
-        await this.#writers.runExclusive(session.id, importOne);
-        await onDone(session);
-      }
+      for (const bundle of waiting) await this.#importBundle(bundle, onDone);
     };
-    await Promise.all(Array.from({ length: lane.width }, () => work().catch((error) => this.#failure.abort(error))));
+    await Promise.all(Array.from({ length: BUNDLES_AT_ONCE }, () => work().catch((error) => this.#failure.abort(error))));
 
-    await thread?.close();
+    await this.#drafting?.close();
     this.#failure.signal.throwIfAborted();
     await this.#figures.finish();
   }
 
-  async #importOne(session: PlannedSession, lane: Lane): Promise<void> {
-    const { id, source } = session;
-    const { path } = source.file;
+  async #importBundle({ sessions, isDrafted }: Bundle, onDone: OnDone): Promise<void> {
     this.#watch.signal.throwIfAborted();
-    const outcome = await lane.import(session);
+    const stored = isDrafted ? await this.#draftAndStore(sessions) : undefined;
 
+    for (const session of sessions) {
+      const draft = stored?.get(session.id);
+      if (draft) this.#advance(shareOf(session.source));
+      await this.#writers.runExclusive(session.id, async () => {
+        await this.#noteOutcome(session, draft?.outcome ?? (await this.#importHere(session)));
+      });
+      await onDone(session);
+    }
+  }
+
+  /** Gives the drafts that have been stored, by session. */
+  async #draftAndStore(sessions: PlannedSession[]): Promise<Map<string, Draft> | undefined> {
+    const { store, setup } = this.#services;
+    this.#drafting ??= new Drafting(setup);
+    const drafts = await this.#drafting.draftAll(sessions);
+    return (await storeDrafts(store, drafts)) ? drafts : undefined;
+  }
+
+  /** Imports a session in this thread, once there is room for it. */
+  #importHere(session: PlannedSession): Promise<SessionOutcome> {
+    const slots = Math.min(1 + Math.floor(shareOf(session.source) / BYTES_PER_SLOT), BUNDLES_AT_ONCE);
+    return this.#slots.runExclusive(() => {
+      this.#watch.signal.throwIfAborted();
+      return importSession(this.#services, session, this.#watch);
+    }, slots);
+  }
+
+  async #noteOutcome({ id, source }: PlannedSession, outcome: SessionOutcome): Promise<void> {
+    const { path } = source.file;
     if ('fault' in outcome) {
       this.#watch.signal.throwIfAborted();
       if (isStoreFault(outcome.fault)) throw outcome.fault;

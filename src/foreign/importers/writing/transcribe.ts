@@ -1,10 +1,10 @@
-import { setImmediate } from 'node:timers/promises';
 import { toFigureEntry } from '../../../archive/figures/writer.js';
 import { IMPORTED_CODEC } from '../../../codecs/sketch.js';
 import { type LogServices, LogWriter } from '../../../core/log/log-writer.js';
 import { VerbatimError } from '../../../events/errors.js';
 import type { Header, Source } from '../../../events/vocabulary.js';
 import { sha256 } from '../../../platform/hash.js';
+import { timeSlices } from '../../../platform/time-slices.js';
 import type { FigureEntry } from '../../../seams/figure-table.js';
 import type { ForeignItem, ForeignSetup, ForeignUsage, ImportContext } from '../../../seams/importer.js';
 import { priceUsage } from '../../billing.js';
@@ -22,8 +22,6 @@ import { ItemWriter, type LoggedItem, type PlacedItem, type PreparedItem } from 
 /** How much is held in memory between two commits. */
 const MAX_BATCH_ITEMS = 1000;
 const MAX_BATCH_CHARACTERS = 4 * 2 ** 20;
-/** Each statement of another session's commit needs a tick to start, and then runs beside this one's work. */
-const ITEMS_PER_TICK = 16;
 const SESSION_ID_LENGTH = 12;
 
 /** What an import has added to a session. */
@@ -90,7 +88,7 @@ async function openTarget(services: LogServices, { importer, session }: FoundSes
   clock.advanceTo(session.time);
   const ambient = { ...services.ambient, now: () => clock.now };
   // A batch must be committed together with its checkpoint.
-  const clocked = { ...services, ambient, commitsOnlyOnRequest: true };
+  const clocked = { ...services, ambient, commitsOnlyOnRequest: true, keepsEventsPrivate: true };
 
   const storedSeq = (await store.head(id))?.seq ?? 0;
   if (storedSeq === 0) {
@@ -200,9 +198,11 @@ class Transcriber {
     if (this.#batch.length === 0) return;
     const { log, progress, follower } = this.#target;
 
-    for (const [index, prepared] of this.#batch.entries()) {
+    // Each statement of another session's commit needs a tick to start, and then runs beside this one's work.
+    const giveWay = timeSlices();
+    for (const prepared of this.#batch) {
       this.#itemWriter.write(prepared);
-      if ((index + 1) % ITEMS_PER_TICK === 0) await setImmediate();
+      await giveWay();
     }
     log.append({ type: 'import/advanced', source: 'core', data: progress.checkpoint() });
     follower.limitMemory(log.state, this.#batchCharacters);
