@@ -1,5 +1,5 @@
 import type { Environment } from '../../platform/files/home.js';
-import { startRuntime } from '../../runtime/runtime.js';
+import { loadRuntime } from '../../runtime/load-runtime.js';
 import type { SessionOptions } from '../../session/options.js';
 import { Budget } from './budget.js';
 import { examine } from './examination.js';
@@ -30,6 +30,7 @@ export interface LiveControls {
 /** Asks a real model for each thing that an agent needs of it. Throws only if a run with it could not start. */
 export async function diagnoseLive(env: Environment, choice: ModelChoice, controls: LiveControls): Promise<LiveReport> {
   const { signal, onPlan, onTrial } = controls;
+  const { startRuntime } = await loadRuntime();
   const { runtime, services } = await startRuntime({ env, ...doctorStoreOptions(env) });
   try {
     const target = await findTarget(services, choice, signal);

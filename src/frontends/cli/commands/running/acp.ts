@@ -1,5 +1,5 @@
 import { readVersion } from '../../../../platform/version.js';
-import { startRuntime } from '../../../../runtime/runtime.js';
+import { loadRuntime } from '../../../../runtime/load-runtime.js';
 import { serveAcp } from '../../../acp/server.js';
 import type { CommandDefinition } from '../../command.js';
 import { INTERRUPTED, onInterrupt } from '../../interrupt.js';
@@ -20,6 +20,7 @@ async function acp({ login, ...flags }: TurnFlags & { login?: boolean }): Promis
   const signal = onInterrupt();
   const connection = { input: process.stdin, output: process.stdout, version: readVersion(), signal };
   try {
+    const { startRuntime } = await loadRuntime();
     const internals = await startRuntime({ durability, otherSetupsByDefault: true });
     await serveAcp(internals, options, connection).finally(() => internals.runtime.dispose());
   } finally {

@@ -4,7 +4,7 @@ import { delimiter, dirname, join } from 'node:path';
 import type { Verification } from '../../../../archive/verify.js';
 import { packageFile } from '../../../../platform/package-files.js';
 import type { Runtime } from '../../../../runtime/interface.js';
-import { createRuntime } from '../../../../runtime/runtime.js';
+import { loadRuntime } from '../../../../runtime/load-runtime.js';
 import type { SessionOptions } from '../../../../session/options.js';
 import type { Session } from '../../../../session/session.js';
 import { type ScriptedModel, startScriptedModel } from '../../../../testing/scripted-model.js';
@@ -65,7 +65,8 @@ async function demo(): Promise<number> {
 }
 
 /** The sample's tests need this Node on the PATH, and the scripted model needs nobody's key. */
-function startDemoRuntime(): Promise<Runtime> {
+async function startDemoRuntime(): Promise<Runtime> {
+  const { createRuntime } = await loadRuntime();
   const PATH = [process.env.PATH, dirname(process.execPath)].filter(Boolean).join(delimiter);
   const config = { models: { [MODEL]: { price: PRICE, contextWindow: CONTEXT_WINDOW } } };
   return createRuntime({ env: { ...process.env, PATH }, keys: { compatible: '' }, config });
