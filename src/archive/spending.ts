@@ -45,6 +45,8 @@ export interface CostQuestion extends FigureFilter {
   /** The name of the tag by whose values to sum. */
   byTag?: string;
   timeZone?: string;
+  /** If only so many of the newest sessions will be shown, the others are not looked up for their labels. */
+  listed?: number;
   /** Gives a request other rates than those that apply to it. */
   reprice?(request: RequestFigures): RequestFigures;
 }
@@ -91,7 +93,7 @@ export async function readCosts(
   const contextTokens = new Map(figures.sessions.map((totals) => [totals.session, totals.contextTokens]));
   const alwaysListed = question.sessions?.filter((id) => !question.tags || contextTokens.has(id));
   const report = costReport(charges, contextTokens, alwaysListed ?? [], dayOf);
-  const sessions = await labelSessions(store, report, figures, question.since);
+  const sessions = await labelSessions(store, report, figures, question);
   return {
     ...report,
     sessions,
@@ -140,9 +142,12 @@ async function readCharges(figures: Figures, prices: Prices, question: CostQuest
   return charges;
 }
 
-async function labelSessions(store: Store, { sessions }: CostReport, figures: Figures, since: string | undefined) {
-  const ids = sessions.map(({ id }) => id);
-  const labels = await describeSessions(store, ids, since);
+async function labelSessions(store: Store, { sessions }: CostReport, figures: Figures, question: CostQuestion) {
+  const { listed = Infinity, since = '' } = question;
+  const ids = sessions.slice(-listed).map(({ id }) => id);
+  // The oldest come first, and no session was last written before it began.
+  const oldest = sessions.length > listed ? figures.sessions.find(({ session }) => session === ids[0]) : undefined;
+  const labels = await describeSessions(store, ids, oldest && oldest.createdAt > since ? oldest.createdAt : since);
   const copyCounts = new Map(figures.sessions.map(({ session, copies }) => [session, copies.length]));
 
   return sessions.map((session): Costs['sessions'][number] => {

@@ -193,6 +193,8 @@ export interface Store {
    * A store without this method is polled.
    */
   watch?(topic: WatchTopic, session: string, listener: () => void): () => void;
+  /** @internal The ids of all that `list` would give, in any order. That spares reading thousands of summaries. */
+  listIds?(): Promise<string[]>;
   /** @internal Lists the sessions for which mail is waiting, so that one query can poll for them all. */
   sessionsWithMail?(): Promise<string[]>;
   /**

@@ -1,7 +1,7 @@
 import { appendFileSync, cpSync, writeFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { foldFigures } from '../../src/archive/figures/fold-figures.js';
 import { toFigureEntry } from '../../src/archive/figures/writer.js';
 import { foldLog } from '../../src/core/log/read-log.js';
@@ -38,8 +38,11 @@ function smallAndLargeHomes() {
   }
 
   cpSync(small, large, { recursive: true });
-  const blankLine = `${' '.repeat(Math.ceil((65 * MIB) / files.size))}\n`;
-  for (const file of files) appendFileSync(file.replace(small, large), blankLine);
+  // The logs that stay small share a bundle with others.
+  const padded = [...files].slice(0, -3);
+  const blankLine = `${' '.repeat(Math.ceil((64 * MIB) / padded.length))}\n`;
+  expect(blankLine.length).toBeLessThan(7 * MIB);
+  for (const file of padded) appendFileSync(file.replace(small, large), blankLine);
   return { small, large };
 }
 
@@ -83,6 +86,25 @@ test.skipIf(availableParallelism() === 1)(
     expect((await helped.archive.why(undefined, '[masked credential]')).matches).toHaveLength(expected.sessions.length);
   },
 );
+
+test.skipIf(availableParallelism() === 1)('a session that is in use keeps out no other of its bundle', async () => {
+  const { small, large } = smallAndLargeHomes();
+  const alone = await openArchive(small);
+  const { sessions } = await alone.archive.import();
+
+  const helped = await openArchive(large);
+  const append = vi.spyOn(helped.store, 'append');
+  const lease = await helped.store.acquire(sessions[0]);
+  const first = await helped.archive.import();
+  expect(append.mock.calls.some(([batches]) => batches.length > 1)).toBe(true);
+  expect(first.sessions).toEqual(sessions.slice(1));
+  expect(first.skipped.filter((text) => text.includes('is in use'))).toHaveLength(1);
+  expect((await helped.store.list()).filter(({ isOpen }) => isOpen)).toEqual([]);
+
+  await helped.store.release(lease);
+  expect((await helped.archive.import()).changed).toEqual([sessions[0]]);
+  expect(await headsOf(helped, sessions)).toEqual(await headsOf(alone, sessions));
+});
 
 test('a long session has the figures of a whole fold, though its old texts are freed', async () => {
   const file = join(scratch(), 'log.jsonl');

@@ -12,6 +12,8 @@ export interface PlannedSession extends KnownSession {
   top: FoundSession;
   /** Whether the user has removed the session or one of its ancestors. */
   isRemoved: boolean;
+  /** Whether the store had none of it when the import began. */
+  isNew: boolean;
 }
 
 const idOf = ({ importer, session }: FoundSession) => importedSessionId(importer.name, session.id);
@@ -24,7 +26,7 @@ export function planSessions(found: FoundSession[], known: KnownFiles): PlannedS
 
   function plan(source: FoundSession, generations = 0): PlannedSession {
     const id = idOf(source);
-    const alone = { id, source, depth: 0, top: source, isRemoved: known.isRemoved(id) };
+    const alone = { id, source, depth: 0, top: source, isRemoved: known.isRemoved(id), isNew: !known.isStored(id) };
     const parentId = parentOf(source);
     if (!parentId || generations === MAX_DEPTH) return alone;
 

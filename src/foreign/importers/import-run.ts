@@ -2,14 +2,14 @@ import { Semaphore } from 'async-mutex';
 import { FigureWriter } from '../../archive/figures/writer.js';
 import { type ErrorCode, hasErrorCode } from '../../events/errors.js';
 import { KeyedMutex } from '../../platform/keyed-mutex.js';
-import type { PlannedSession } from './import-plan.js';
-import type { ImportReport } from './import-report.js';
-import type { ImportServices } from './import-services.js';
-import { type ImportWatch, importSession, type SessionOutcome, shareOf } from './import-session.js';
 import { type Bundle, bundleSessions } from './drafts/bundles.js';
 import type { Draft } from './drafts/draft.js';
 import { Drafting } from './drafts/drafting.js';
 import { storeDrafts } from './drafts/store-drafts.js';
+import type { PlannedSession } from './import-plan.js';
+import type { ImportReport } from './import-report.js';
+import type { ImportServices } from './import-services.js';
+import { type ImportWatch, importSession, type SessionOutcome, shareOf } from './import-session.js';
 
 /** The options of an import. */
 export interface ImportOptions {
@@ -60,12 +60,13 @@ export class ImportRun {
   async importAll(sessions: PlannedSession[], onDone: OnDone): Promise<void> {
     this.#progress.total = sessions.reduce((sum, { source }) => sum + shareOf(source), 0);
 
-    const bundles = await bundleSessions(this.#services.store, sessions);
-    const waiting = bundles.values();
+    const waiting = bundleSessions(sessions).values();
     const work = async () => {
       for (const bundle of waiting) await this.#importBundle(bundle, onDone);
     };
-    await Promise.all(Array.from({ length: BUNDLES_AT_ONCE }, () => work().catch((error) => this.#failure.abort(error))));
+    await Promise.all(
+      Array.from({ length: BUNDLES_AT_ONCE }, () => work().catch((error) => this.#failure.abort(error))),
+    );
 
     await this.#drafting?.close();
     this.#failure.signal.throwIfAborted();

@@ -1,6 +1,6 @@
 import type { Runtime } from '../../runtime/interface.js';
-import type { RuntimeOptions } from '../../runtime/options.js';
 import { loadRuntime } from '../../runtime/load-runtime.js';
+import type { RuntimeOptions } from '../../runtime/options.js';
 
 /** Starts a runtime for the length of the work. */
 export async function withRuntime<Result>(

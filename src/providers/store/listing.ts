@@ -18,6 +18,12 @@ export async function listSessions(db: Database, engine: Engine, filter: ListFil
   }));
 }
 
+/** Lists the ids of the same sessions. */
+export async function listSessionIds(db: Database): Promise<string[]> {
+  const rows = await db.selectFrom('heads').select('session').where('seq', '>', 0).where('removed', '=', 0).execute();
+  return rows.map(({ session }) => session);
+}
+
 /** Writes a session's summary to the index, in place of any that is there. */
 export async function saveSummary(db: Database, session: string, summary: Summary): Promise<void> {
   const { id, root, parent, summary: text } = summaryRow(session, summary);

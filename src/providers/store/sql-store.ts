@@ -30,7 +30,7 @@ import {
   renewLeases,
   vacateSlot,
 } from './leases.js';
-import { listSessions, restoreSummary } from './listing.js';
+import { listSessionIds, listSessions, restoreSummary } from './listing.js';
 import { restoreLostHeads } from './lost-heads.js';
 import { postMail, readMailboxes, removeMail } from './mailbox.js';
 import { readMatching } from './matching.js';
@@ -127,6 +127,11 @@ export class SqlStore implements ClosableStore {
 
     const hasRestored = await restoreLostHeads(this.#db);
     return hasRestored ? listSessions(this.#db, this.#engine, filter) : listings;
+  }
+
+  async listIds(): Promise<string[]> {
+    await restoreLostHeads(this.#db);
+    return listSessionIds(this.#db);
   }
 
   index(session: string, summary: Summary): Promise<void> {

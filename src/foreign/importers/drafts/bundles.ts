@@ -1,5 +1,4 @@
 import { availableParallelism } from 'node:os';
-import type { Store } from '../../../seams/store.js';
 import { BUILT_IN_IMPORTERS } from '../built-in.js';
 import type { PlannedSession } from '../import-plan.js';
 import { hasLinesName } from '../reading/log-files.js';
@@ -19,8 +18,8 @@ export interface Bundle {
 }
 
 /** Divides the sessions into bundles, and keeps their order. One that is not to be drafted is a bundle by itself. */
-export async function bundleSessions(store: Store, sessions: PlannedSession[]): Promise<Bundle[]> {
-  const drafted = await chooseDrafted(store, sessions);
+export function bundleSessions(sessions: PlannedSession[]): Bundle[] {
+  const drafted = new Set(chooseDrafted(sessions));
   const bundles: Bundle[] = [];
   for (const session of sessions) {
     const isDrafted = drafted.has(session);
@@ -31,13 +30,9 @@ export async function bundleSessions(store: Store, sessions: PlannedSession[]): 
   return bundles;
 }
 
-async function chooseDrafted(store: Store, sessions: PlannedSession[]): Promise<Set<PlannedSession>> {
-  const fitting = withOwnIds(sessions).filter(fitsThread);
-  if (!isWorthThread(fitting)) return new Set();
-
-  const stored = new Set((await store.list()).map(({ id }) => id));
-  const fresh = fitting.filter(({ id }) => !stored.has(id));
-  return new Set(isWorthThread(fresh) ? fresh : []);
+function chooseDrafted(sessions: PlannedSession[]): PlannedSession[] {
+  const fitting = withOwnIds(sessions).filter((session) => session.isNew && fitsThread(session));
+  return sizeOf(fitting) >= MIN_TOTAL_BYTES && availableParallelism() > 1 ? fitting : [];
 }
 
 /** Two files can hold the same session. The second then adds to what the first has stored. */
@@ -52,8 +47,6 @@ function fitsThread({ source: { importer, file, sessionsInFile } }: PlannedSessi
   const isPlainLog = hasLinesName(file.path) && sessionsInFile === 1;
   return BUILT_IN_IMPORTERS.includes(importer) && isPlainLog && file.bytes <= MAX_LOG_BYTES;
 }
-
-const isWorthThread = (sessions: PlannedSession[]) => sizeOf(sessions) >= MIN_TOTAL_BYTES && availableParallelism() > 1;
 
 const hasRoom = ({ sessions }: Bundle) => sessions.length < MAX_BUNDLE_SESSIONS && sizeOf(sessions) < BUNDLE_BYTES;
 

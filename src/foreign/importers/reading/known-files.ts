@@ -31,8 +31,7 @@ export class KnownFiles {
   /** In a store that keeps no such notes, no file is ever known. */
   static async load(store: Store, importers: Importer[]): Promise<KnownFiles> {
     const files = (await store.importedFiles?.()) ?? [];
-    const listings = files.length > 0 ? await store.list() : [];
-    const storedSessions = listings.map(({ id }) => id);
+    const storedSessions = (await store.listIds?.()) ?? (await store.list()).map(({ id }) => id);
     return new KnownFiles(store, importers, files, storedSessions);
   }
 
@@ -51,9 +50,13 @@ export class KnownFiles {
     return this.#depths.get(session);
   }
 
+  isStored(session: string): boolean {
+    return this.#storedSessions.has(session);
+  }
+
   /** Whether a session was imported once, and is no longer in the store. */
   isRemoved(session: string): boolean {
-    return this.#depths.has(session) && !this.#storedSessions.has(session);
+    return this.#depths.has(session) && !this.isStored(session);
   }
 
   /** Notes that a file has been read to its end. */

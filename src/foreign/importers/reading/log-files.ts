@@ -1,5 +1,4 @@
 import { type Dirent, readdirSync, type Stats, statSync } from 'node:fs';
-import { join } from 'node:path';
 import { systemCode } from '../../../events/errors.js';
 import { timeSlices } from '../../../platform/time-slices.js';
 
@@ -47,36 +46,45 @@ export async function listLogFiles(path: string, onPassedOver: OnPassedOver): Pr
   // A year of logs has thousands of folders, and listing one takes less time than handing that to another thread.
   const giveWay = timeSlices();
   const files: LogFile[] = [];
-  for (const file of walk(path, onPassedOver)) {
-    files.push(file);
-    await giveWay();
+  const folders = [path];
+  for (let folder = folders.pop(); folder !== undefined; folder = folders.pop()) {
+    const content = readFolder(folder, onPassedOver);
+    for (const inner of content.folders) folders.push(inner);
+    for (const file of content.files) {
+      files.push(...listFile(file, onPassedOver));
+      await giveWay();
+    }
   }
-  return files;
+  return files.sort(byPath);
 }
 
-function* walk(path: string, onPassedOver: OnPassedOver): Generator<LogFile> {
-  let entries: Dirent[];
+/** The paths in a folder that are worth a look. */
+interface FolderContent {
+  files: string[];
+  folders: string[];
+}
+
+function readFolder(folder: string, onPassedOver: OnPassedOver): FolderContent {
   try {
-    entries = readdirSync(path, { withFileTypes: true });
+    return sortEntries(folder, readdirSync(folder, { withFileTypes: true }), onPassedOver);
   } catch (error) {
-    if (systemCode(error) === 'ENOTDIR') yield* listFile(path, onPassedOver);
-    else if (systemCode(error) !== 'ENOENT') onPassedOver(path, error);
-    return;
+    const isFile = systemCode(error) === 'ENOTDIR';
+    if (!isFile && systemCode(error) !== 'ENOENT') onPassedOver(folder, error);
+    return { files: isFile ? [folder] : [], folders: [] };
   }
-
-  entries.sort((a, b) => (a.name < b.name ? -1 : 1));
-  for (const entry of entries) yield* listEntry(path, entry, onPassedOver);
 }
 
-function listEntry(folder: string, entry: Dirent, onPassedOver: OnPassedOver): Iterable<LogFile> {
-  const path = join(folder, entry.name);
-  if (entry.isFile() && POSSIBLE_LOG_NAME.test(entry.name)) return listFile(path, onPassedOver);
-  if (entry.isDirectory() && !UNSEARCHED_FOLDERS.includes(entry.name)) return walk(path, onPassedOver);
+function sortEntries(folder: string, entries: Dirent[], onPassedOver: OnPassedOver): FolderContent {
+  const prefix = folder.endsWith('/') ? folder : `${folder}/`;
+  const pathsOf = (test: (entry: Dirent) => boolean) => entries.filter(test).map(({ name }) => prefix + name);
 
-  if (entry.isSymbolicLink() && LIKELY_LOG_LINK.test(entry.name)) {
-    onPassedOver(path, 'it is a link. Import it by its own name.');
+  for (const link of pathsOf((entry) => entry.isSymbolicLink() && LIKELY_LOG_LINK.test(entry.name))) {
+    onPassedOver(link, 'it is a link. Import it by its own name.');
   }
-  return [];
+  return {
+    files: pathsOf((entry) => entry.isFile() && POSSIBLE_LOG_NAME.test(entry.name)),
+    folders: pathsOf((entry) => entry.isDirectory() && !UNSEARCHED_FOLDERS.includes(entry.name)),
+  };
 }
 
 /** A program may delete an old log at any moment, which is no fault. */

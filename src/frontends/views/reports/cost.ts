@@ -16,15 +16,18 @@ interface CostQuestion {
   by?: string;
   as?: string;
   timeZone?: string;
+  /** How many of the newest sessions to list. The default is all. */
+  listed?: number;
 }
 
 /** Lays out the cost report: tables by session, project or tag, by model and by day, and then the totals. */
-export function costLines(report: LabelledCostReport, { since, by, as, timeZone = 'UTC' }: CostQuestion = {}): Line[] {
+export function costLines(report: LabelledCostReport, question: CostQuestion = {}): Line[] {
+  const { since, as } = question;
   if (report.days.length === 0) {
     return [`No request has been billed${describeSince(since)}.`, ...copiesLines(report)];
   }
   return [
-    ...spendingTables(report, timeZone, groupingTag(by)),
+    ...spendingTables(report, question),
     '',
     totalsLine(report),
     ...(as ? [styled('yellow', oneLine(`All amounts are what the same tokens would cost at ${as}.`))] : []),
@@ -39,7 +42,8 @@ export function describeWaste({ wastedUsd, isWasteEstimated }: Omit<Spending, 'u
   return `${mark}${costCell(wastedUsd)}`;
 }
 
-function spendingTables(report: LabelledCostReport, timeZone: string, tagName = 'tag'): Line[] {
+function spendingTables(report: LabelledCostReport, { by, timeZone = 'UTC', listed }: CostQuestion): Line[] {
+  const tagName = groupingTag(by) ?? 'tag';
   const { knownUsd, sessions, projects, tags, models, days } = report;
   const shareCell = (part: Spending) =>
     knownUsd > 0 && part.usage.usd !== null ? bar(part.knownUsd / knownUsd, 'cyan') : '';
@@ -53,7 +57,15 @@ function spendingTables(report: LabelledCostReport, timeZone: string, tagName = 
   const tagValues = tags?.map((value) => ({ ...value, id: value.id || '(none)' }));
   if (tagValues) return table([...groupRows(tagName.toUpperCase(), tagValues), [], ...modelsAndDays]);
   if (namedProjects) return table([...groupRows('PROJECT', namedProjects), [], ...modelsAndDays]);
-  return [...table(sessionRows(sessions)), '', ...table(modelsAndDays)];
+  return [...sessionLines(sessions, listed), '', ...table(modelsAndDays)];
+}
+
+function sessionLines(sessions: LabelledCostReport['sessions'], listed = Infinity): Line[] {
+  const lines = table(sessionRows(sessions.slice(-listed)));
+  if (sessions.length <= listed) return lines;
+
+  const part = `These are the newest ${listed} of ${counted(sessions.length, 'session')}.`;
+  return [...lines, styled('dim', `${part} The sums below cover all, and --csv lists all.`)];
 }
 
 function sessionRows(sessions: LabelledCostReport['sessions']): Line[][] {

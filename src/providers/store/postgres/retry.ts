@@ -43,6 +43,7 @@ export function withRetries(store: SqlStore): Store {
     read: (session, after, limit) => retryTransient(() => store.read(session, after, limit)),
     blob: (sha256) => retryTransient(() => store.blob(sha256)),
     list: (filter) => retryTransient(() => store.list(filter)),
+    listIds: () => retryTransient(() => store.listIds()),
     index: (session, summary) => retryTransient(() => store.index(session, summary)),
     beginnings: () => retryTransient(() => store.beginnings()),
     trim: (choose) => retryTransient(() => store.trim(choose)),

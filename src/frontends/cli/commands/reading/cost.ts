@@ -35,6 +35,9 @@ interface CostFlags extends JsonFlag, PeriodFlags, Omit<CostOptions, 'since'> {
 type CostRow = Costs['rows'][number];
 type Columns = Record<string, (row: CostRow) => string | number | null>;
 
+/** A year of work has thousands. */
+const LISTED_SESSIONS = 100;
+
 /** A spreadsheet would run a text that begins like this as a formula. */
 const FORMULA_START = /^[=+\-@]/;
 
@@ -56,7 +59,8 @@ const CSV_COLUMNS: Columns = {
 
 function showCost(session: string | undefined, flags: CostFlags): Promise<number> {
   const { json, csv, tags, by, as } = flags;
-  const options = { ...readPeriod(flags), tags, by, as };
+  const isWholeStoreTable = !session && !json && !csv && !by;
+  const options = { ...readPeriod(flags), tags, by, as, listed: isWholeStoreTable ? LISTED_SESSIONS : undefined };
 
   return withPricedArchive(async (archive) => {
     const costs = await archive.cost(session, options);
