@@ -63,9 +63,9 @@ function userOf({ folder }: Homes, bin = BIN): Command {
   return command(home, bin);
 }
 
-function timeCcusage(program: string, home: string): number {
+function timeCcusage(program: string, home: string, flags: string[]): number {
   const start = performance.now();
-  execFileSync(program, ['daily', '--offline', '--json'], { env: { HOME: home }, maxBuffer: 2 ** 28 });
+  execFileSync(program, ['daily', '--offline', ...flags], { env: { HOME: home }, maxBuffer: 2 ** 28 });
   return performance.now() - start;
 }
 
@@ -138,19 +138,23 @@ async function search(label: string, ours: Command, release: Command, isJudged: 
 
 /** Before each round, the latest session of each program gets another turn. */
 async function importAndCost(label: string, homes: Homes, ours: Command, isJudged: boolean): Promise<void> {
-  const times = { ours: [] as number[], ccusage: [] as number[] };
+  const forms = [[], ['--json']].map((flags) => ({ flags, ours: [] as number[], ccusage: [] as number[] }));
   for (let round = 1; round <= rounds; round++) {
     const expected = homes.setStage(round);
     const imported = await ours(['import']);
-    const cost = await ours(['cost', '--json']);
-    times.ours.push(imported.ms + cost.ms);
-    if (ccusage) times.ccusage.push(timeCcusage(ccusage, ours.home));
-    if (round === rounds) checkTotals(`${label}: after the logs have grown`, cost.stdout, expected);
+    for (const form of forms) {
+      const cost = await ours(['cost', ...form.flags]);
+      form.ours.push(imported.ms + cost.ms);
+      if (ccusage) form.ccusage.push(timeCcusage(ccusage, ours.home, form.flags));
+      if (round === rounds && form.flags.length > 0) checkTotals(`${label}: after growing`, cost.stdout, expected);
+    }
   }
 
-  const what = `${label}: importing what is new and then cost`;
-  if (ccusage) compare(`${what}, beside ccusage`, times.ours, times.ccusage, isJudged ? 1 / 2 : undefined);
-  else console.log(`       ${what} takes ${Math.round(middle(times.ours))} ms`);
+  for (const form of forms) {
+    const what = [`${label}: importing what is new and then cost`, ...form.flags].join(' ');
+    if (ccusage) compare(`${what}, beside ccusage`, form.ours, form.ccusage, isJudged ? 1 / 2 : undefined);
+    else console.log(`       ${what} takes ${Math.round(middle(form.ours))} ms`);
+  }
   for (const name of ['import', 'cost']) checkPeak(`${label}: ${name}`, await ours([name], PEAK));
 }
 

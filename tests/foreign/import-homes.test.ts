@@ -213,3 +213,24 @@ test("a plugin's importer can name its homes, and one that does not has its file
 
   await expect((await bootWith({ homes: () => 'chats' })).import()).rejects.toThrow(/"chats".*malformed homes/);
 });
+
+test('the table of costs lists the newest 100 sessions with their titles, and sums all', async () => {
+  const it = await rig();
+  for (let n = 1; n <= 103; n++) {
+    const common = { sessionId: `s${n}`, cwd: '/srv/shop', timestamp: new Date(n * 86_400_000).toISOString() };
+    const reply = { id: `m${n}`, model: 'x', usage: { input_tokens: n }, content: [{ type: 'text', text: 'Done.' }] };
+    const records = [
+      { ...common, type: 'user', uuid: 'a', message: { content: `Task ${n}.` } },
+      { ...common, type: 'assistant', uuid: 'b', message: reply },
+    ];
+    plant(it.home, { [`.claude/projects/shop/s${n}.jsonl`]: records.map((each) => JSON.stringify(each)).join('\n') });
+  }
+  await it.cli(['import']);
+
+  const { stdout } = await it.cli(['cost']);
+  expect(stdout.match(/(?<=shop +Task )\d+/g)).toEqual(Array.from({ length: 100 }, (_, index) => String(index + 4)));
+  expect(stdout).toContain('These are the newest 100 of 103 sessions.');
+  expect(stdout).toContain('for 103 requests');
+  const { sessions } = (await it.cli(['cost', '--json'])).json();
+  expect(sessions.filter(({ title }) => title.startsWith('Task'))).toHaveLength(103);
+});

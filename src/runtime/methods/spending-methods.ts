@@ -28,6 +28,8 @@ export interface CostOptions extends PeriodOptions {
   as?: string;
   /** The zone in which days begin, such as `Europe/Berlin`, or `local` for the machine's. The default is UTC. */
   timeZone?: string;
+  /** @internal Only so many of the newest sessions will be shown, so the others need no labels. */
+  listed?: number;
 }
 
 /** What it takes to answer a question about money. */
@@ -45,7 +47,7 @@ export async function sumCosts(
   options: CostOptions,
 ): Promise<Costs> {
   const { store, logs, prices } = services;
-  const { tags, by, as, timeZone } = options;
+  const { tags, by, as, timeZone, listed } = options;
   const byTag = groupingTag(by);
   if (by !== undefined && by !== 'project' && !byTag) {
     throw new VerbatimError('usage', '"by" can only be "project" or "tag:<name>".');
@@ -57,6 +59,7 @@ export async function sumCosts(
     tags,
     byProject: by === 'project',
     byTag,
+    listed,
     timeZone: timeZone && resolveTimeZone(timeZone),
     reprice: as === undefined ? undefined : await pricedAs(services, as),
   });
