@@ -9,6 +9,8 @@ export class ImportReport {
   readonly finished = new Set<string>();
   /** Why a file or a folder was not imported, by its path. */
   readonly faults = new Map<string, unknown>();
+  /** The paths that have a warning. */
+  readonly warned = new Set<string>();
   readonly #warnings: { path: string; text: string }[] = [];
 
   readonly passOver: OnPassedOver = (path, reason) => {
@@ -22,6 +24,7 @@ export class ImportReport {
   }
 
   warn(path: string, text: string): void {
+    this.warned.add(path);
     this.#warnings.push({ path, text });
   }
 }

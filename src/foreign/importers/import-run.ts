@@ -80,7 +80,6 @@ export class ImportRun {
     for (const session of sessions) {
       const draft = stored?.get(session.id);
       if (draft) this.#advance(shareOf(session.source));
-      this.#watch.signal.throwIfAborted();
       await this.#writers.runExclusive(session.id, async () => {
         await this.#noteOutcome(session, draft?.outcome ?? (await this.#importHere(session)));
       });

@@ -29,6 +29,8 @@ export class Intake {
   readonly #options: IntakeOptions;
   /** For each file that is being imported, those of its sessions that are done. */
   readonly #doneByFile = new Map<LogFile, KnownSession[]>();
+  /** These are noted last. An import that is stopped reports nothing, so the next one must come upon their warnings. */
+  readonly #doneWithWarnings = new Map<LogFile, KnownSession[]>();
 
   private constructor(services: ImportServices, importers: Importer[], known: KnownFiles, options: IntakeOptions) {
     this.#services = services;
@@ -51,6 +53,7 @@ export class Intake {
     try {
       for (const session of planned.filter(isLeftOut)) await markDone(session);
       await new ImportRun(this.#services, this.report, this.#options).importAll(wanted, markDone);
+      for (const [file, sessions] of this.#doneWithWarnings) this.#known.add(file, sessions);
     } finally {
       await this.#known.save();
     }
@@ -74,7 +77,8 @@ export class Intake {
         `${file.path} has become shorter, and session ${id} keeps all that it had. ${advice}`,
       );
     }
-    this.#known.add(file, done);
+    if (this.report.warned.has(file.path)) this.#doneWithWarnings.set(file, done);
+    else this.#known.add(file, done);
     await this.#known.saveIfDue();
   }
 
