@@ -6,7 +6,7 @@ import { ROOT } from '../support/rig.js';
 import { scratch } from '../support/scratch.js';
 
 const PROGRAM = `
-import { createRuntime, defineTool, type Session, type SessionOptions, type TurnResult, z } from './verbatim/dist/index.js';
+import { createRuntime, defineTool, type Session, type SessionOptions, type TurnResult, z } from './verbatim/dist/types/index.js';
 
 type Ended = 'completed' | 'failed' | 'cancelled' | 'limit';
 declare const options: SessionOptions;
