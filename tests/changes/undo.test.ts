@@ -278,3 +278,13 @@ test('a prompt can be gone back to in the files, the conversation or both', asyn
   expect(await it.runtime.rewind(it.id, prompts[0].seq, { what: 'files' })).toMatchObject({ session: it.id });
   expect(snapshot(it.cwd)).toEqual({});
 });
+
+test('the command names the workspace if that is not the current folder', async () => {
+  const it = await editingRig({ notes: 'old' });
+  await it.turn('echo new > notes');
+  await it.runtime.dispose();
+
+  const elsewhere = `The files are in ${it.cwd}, not in this folder.`;
+  expect((await it.cli(['undo', 'last', '--dry-run'])).stderr).not.toContain('The files are in');
+  expect((await it.cli(['undo', 'last'], { cwd: scratch() })).stderr).toContain(elsewhere);
+});

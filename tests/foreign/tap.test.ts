@@ -317,7 +317,7 @@ test('a command gets its variables and keeps its output and exit code', async ()
   });
   expect(await it.cli(['tap', '--upstream', it.model.baseUrl, '--', 'no-such-program'])).toMatchObject({
     code: 2,
-    stderr: expect.stringMatching(/Cannot run no-such-program/),
+    stderr: expect.stringMatching(/Cannot run no-such-program: it was not found/),
   });
 });
 

@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { constants, getPriority, setPriority } from 'node:os';
 import { basename } from 'node:path';
-import { messageOf, VerbatimError } from '../../events/errors.js';
+import { messageOf, systemCode, VerbatimError } from '../../events/errors.js';
 import { baseUrl } from '../../events/settings.js';
 import { findVendorByUrl } from '../../foreign/tap/recorder.js';
 import { CHATGPT_BACKEND, findCodexUpstream, pointCodexAt } from './tapped-codex.js';
@@ -40,7 +40,8 @@ export async function runThroughTap([program = '', ...args]: string[], upstream:
     const [code, signal] = await once(child, 'exit');
     return code ?? SIGNAL_EXIT_BASE + constants.signals[signal as NodeJS.Signals];
   } catch (error) {
-    throw new VerbatimError('usage', `Cannot run ${program}: ${messageOf(error)}`);
+    const cause = systemCode(error) === 'ENOENT' ? 'it was not found. Install it, or give its path.' : messageOf(error);
+    throw new VerbatimError('usage', `Cannot run ${program}: ${cause}`);
   }
 }
 

@@ -1,11 +1,13 @@
+import { resolve } from 'node:path';
 import type { Undo, UndoOptions } from '../../../../changes/undo.js';
+import { indexedSession } from '../../../../core/log/catalog.js';
 import { counted } from '../../../../events/texts.js';
+import { startRuntime } from '../../../../runtime/runtime.js';
 import { NOT_UNDONE, showPath } from '../../../views/files/file-changes.js';
 import { JSON_FLAG, type JsonFlag, parsePositive, SESSION } from '../../arguments.js';
 import type { CommandDefinition } from '../../command.js';
 import { reportGaps } from '../../output/file-gaps.js';
 import { print, printJson, report } from '../../output/terminal.js';
-import { withRuntime } from '../../with-runtime.js';
 
 export const undoCommand: CommandDefinition = {
   name: 'undo',
@@ -24,12 +26,22 @@ export const undoCommand: CommandDefinition = {
 };
 
 async function undo(session: string, { json, ...options }: JsonFlag & UndoOptions): Promise<number> {
-  const result = await withRuntime({}, (runtime) => runtime.undo(session, options));
+  const { result, workspace } = await undoInWorkspace(session, options);
   const hasConflicts = result.conflicts.length > 0;
   if (json) printJson(result);
   else if (hasConflicts) showConflicts(result, options);
-  else showRestored(result, options);
+  else showRestored(result, workspace, options);
   return hasConflicts ? 1 : 0;
+}
+
+async function undoInWorkspace(session: string, options: UndoOptions) {
+  const { runtime, services } = await startRuntime({});
+  try {
+    const result = await runtime.undo(session, options);
+    return { result, workspace: options.cwd ?? (await indexedSession(services.store, result.session))?.cwd };
+  } finally {
+    await runtime.dispose();
+  }
 }
 
 function showConflicts({ conflictReasons }: Undo, { force }: UndoOptions): void {
@@ -38,13 +50,16 @@ function showConflicts({ conflictReasons }: Undo, { force }: UndoOptions): void 
   report(`No file was changed.${advice}`);
 }
 
-function showRestored(result: Undo, { dryRun }: UndoOptions): void {
+function showRestored(result: Undo, workspace: string | undefined, { dryRun }: UndoOptions): void {
   const { session, to, restored, forced, redo, finished } = result;
   const verb = dryRun ? 'Would restore' : 'Restored';
   if (finished) print('The last undo was cut off, and this one only finishes it.');
   for (const path of restored)
     print(`  ${showPath(path)}${forced.includes(path) ? ', over an edit from outside' : ''}`);
   print(`${verb} ${counted(restored.length, 'file')}, to event ${to}.`);
+  // `last` is the latest session of any folder, which may not be the one that the user is thinking of.
+  if (workspace && resolve(workspace) !== process.cwd())
+    report(`The files are in ${showPath(workspace)}, not in this folder.`);
 
   reportGaps('Not undone', result);
   report(NOT_UNDONE);
