@@ -175,16 +175,6 @@ def test_compact(verbatim: Verbatim, model: ScriptedModel) -> None:
     assert b"the zebra" in model.bodies[-1]
 
 
-def test_rewind(verbatim: Verbatim, model: ScriptedModel, workspace: Path) -> None:
-    model.script(say("Hello."), call("write", path="note", content="hi"), say("Written."))
-    session = verbatim.run("One.")["session"]
-    verbatim.run("Write.", resume=session)
-    _, last = shaped(verbatim.prompts(session), list[shapes.PastPrompt])
-    assert (last["text"], last["files"]) == ("Write.", ["note"])
-    assert shaped(verbatim.rewind(session, last["seq"]), shapes.Rewind)["session"] != session
-    assert not (workspace / "note").exists()
-
-
 COUNTER = """
 import { definePlugin, seams } from 'verbatim-agent';
 process.stdout.write('half a line');

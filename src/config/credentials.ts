@@ -69,8 +69,8 @@ export class Credentials {
   }
 
   /** Returns what the provider's variable for a base URL holds. */
-  addressInEnvironment({ baseUrlVariable }: ModelProvider): string | undefined {
-    return this.#valueOf(baseUrlVariable);
+  addressInEnvironment(provider: ModelProvider): string | undefined {
+    return this.#valueOf(provider.baseUrlVariable);
   }
 
   /** Returns the provider's secret variables that are set, and that tools still get. */

@@ -13,8 +13,15 @@ import { defaultModel } from './default-model.js';
 import { isPath } from './layers/paths.js';
 import { type Defaults, defaultSandbox, TAKEN_ON_OPENING } from './layers/schema.js';
 
+type ChangeOf<Values> = { [Key in keyof Values]?: Values[Key] | null };
+
 /** A setting that is left out keeps the value it has, and null puts it back to its default. */
-export type SettingsChange = { [Key in keyof Settings]?: Settings[Key] | null };
+export interface SettingsChange extends ChangeOf<Omit<Settings, 'copyOf' | 'baseUrlVariable'>> {
+  /** @internal Only Verbatim sets this. */
+  copyOf?: string[] | null;
+  /** @internal Only Verbatim sets this. */
+  baseUrlVariable?: string | null;
+}
 
 const DECLARED_DEFAULTS = Object.fromEntries(
   DECLARED_SETTINGS.filter(([, declaration]) => 'default' in declaration).map(([name, declaration]) => [

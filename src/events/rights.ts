@@ -112,7 +112,7 @@ export const rights: SchemaOf<typeof RIGHT_SETTINGS> = toSchema(RIGHT_SETTINGS);
 export type Rights = z.infer<typeof rights> & {
   /** This agent was made read-only. `plan` is then set too, and is what a world or a tool must obey. */
   readOnly?: boolean;
-  /** The workspaces that this agent's is a copy of, the nearest first. `deny` keeps it from writing them. */
+  /** @internal The workspaces that this agent's is a copy of, the nearest first. `deny` keeps it from writing them. */
   copyOf?: string[];
 };
 

@@ -33,7 +33,7 @@ export interface ExperimentOptions extends ModelChoice {
   trustProject?: boolean;
   /** Cancels the experiment. What has been answered stays in the log. */
   signal?: AbortSignal;
-  /** Called once the experiment's session is in the store, before anything is sent. */
+  /** @internal Called once the experiment's session is in the store, before anything is sent. */
   onOpen?(session: string): void;
 }
 

@@ -25,7 +25,10 @@ export interface Registry<T extends Named> {
   readonly registry: string;
   /** What `typeof` must give for an item's fields, because no compiler has checked a loaded plugin. */
   readonly fields?: { [Key in keyof T]?: 'string' | 'function' | 'object' };
-  /** Picks the items that leave their name to another plugin's item, where two items would otherwise conflict. */
+  /**
+   * @internal Picks the items that leave their name to another plugin's item, where two items would otherwise
+   * conflict.
+   */
   givesWay?(item: T): boolean;
   /** Carries the type for the compiler. It never has a value. */
   readonly type?: T;

@@ -9,7 +9,7 @@ export interface HookSession {
   isPlanning: boolean;
   /** Whether the model has been shown anything yet. */
   hasHistory: boolean;
-  /** Changes whenever the history is shortened, as by a compaction. */
+  /** @internal Changes whenever the history is shortened, as by a compaction. */
   historyRevision: number;
   /** Logs a warning for the user. The model does not see it. */
   warn(text: string): void;

@@ -115,24 +115,30 @@ export interface ModelProvider extends Named {
   keyVariable: string;
   /** The variable that would hold the key if the user had not named another. Tools are not given this one either. */
   usualKeyVariable?: string;
-  /** The variable that holds a bearer token, which serves if there is no key. */
+  /** @internal The variable that holds a bearer token, which serves if there is no key. */
   tokenVariable?: string;
-  /** Further variables that hold the provider's secrets. Tools do not get them once it is configured or used. */
+  /**
+   * @internal Further variables that hold the provider's secrets. Tools do not get them once it is configured or used.
+   */
   secretVariables?: string[];
   keyRequired: boolean;
-  /** The provider gets its key by itself. It is handed neither the key in the environment nor the stored one. */
+  /**
+   * @internal The provider gets its key by itself. It is handed neither the key in the environment nor the stored one.
+   */
   fetchesKey?: boolean;
   baseUrl?: string;
-  /** The variable that gives a new session another base URL, if that session's key is in the environment too. */
+  /**
+   * @internal The variable that gives a new session another base URL, if that session's key is in the environment too.
+   */
   baseUrlVariable?: string;
   /**
-   * People have this provider's variables set for other work too. So its key chooses the default model only if no
-   * other provider has one, and tools get the key's variable until the provider is configured or used.
+   * @internal People have this provider's variables set for other work too. So its key chooses the default model only
+   * if no other provider has one, and tools get the key's variable until the provider is configured or used.
    */
   isSecondChoice?: boolean;
-  /** The provider is reached through a cloud account, whose own login serves where there is no key. */
+  /** @internal The provider is reached through a cloud account, whose own login serves where there is no key. */
   isCloud?: boolean;
-  /** The user's config has an entry for this provider. */
+  /** @internal The user's config has an entry for this provider. */
   isConfigured?: boolean;
   /** The model to use when this provider's key is the only one that is set. */
   defaultModel?: string;
@@ -142,15 +148,18 @@ export interface ModelProvider extends Named {
   options(wanted: RequestSettings): Header['options'];
   /** Says so if the model cannot follow one of these settings. The user is told once. */
   warning?(wanted: RequestSettings): string | undefined;
-  /** Says what the user must still set up before this provider can be asked, or gives nothing if it is ready. */
+  /**
+   * @internal Says what the user must still set up before this provider can be asked, or gives nothing if it is ready.
+   */
   missingSetup?(given: { key: string | undefined; baseUrl: string | undefined }): string | undefined;
   /** Adds credentials and sends the bytes untouched. */
   transport(request: WireRequest): Promise<WireResponse>;
   /** Turns a response into events. A call may have an empty or repeated id, which the gate replaces. */
   decode(response: WireResponse): AsyncIterable<ModelEvent>;
   /**
-   * Gives the `transport` and `decode` for a body that another program wrote in `chat`, `messages` or `responses`, or
-   * nothing if the provider cannot send one. `path` is below the route's base URL, and defaults to the protocol's own.
+   * @internal Gives the `transport` and `decode` for a body that another program wrote in `chat`, `messages` or
+   * `responses`, or nothing if the provider cannot send one. `path` is below the route's base URL, and defaults to the
+   * protocol's own.
    */
   forForeignBody?(form: {
     protocol: string;

@@ -198,18 +198,21 @@ export interface Store {
   /** @internal Lists the sessions for which mail is waiting, so that one query can poll for them all. */
   sessionsWithMail?(): Promise<string[]>;
   /**
-   * Like `read`, but may leave out the records that meet none of the conditions. It makes a search fast. A store
-   * without it is searched by reading every log.
+   * @internal Like `read`, but may leave out the records that meet none of the conditions. It makes a search fast. A
+   * store without it is searched by reading every log.
    */
   readMatching?(session: string, after: number, limit: number, conditions: RecordCondition[]): Promise<EventRecord[]>;
-  /** Returns all that `noteImportedFiles` has saved. With a store that lacks the two, each import reads every file. */
+  /**
+   * @internal Returns all that `noteImportedFiles` has saved. With a store that lacks the two, each import reads every
+   * file.
+   */
   importedFiles?(): Promise<ImportedFile[]>;
-  /** Saves notes of files, each in place of any earlier one with its `pathHash`. */
+  /** @internal Saves notes of files, each in place of any earlier one with its `pathHash`. */
   noteImportedFiles?(files: ImportedFile[]): Promise<void>;
   /**
-   * Like `trim`, but `choose` also gets the list, and no lease or mailbox can change until the trims are made. The
-   * sessions that fail `isNeeded` may be left out of what it gets. With a store that lacks this, a prune takes the
-   * lease of each session that it removes.
+   * @internal Like `trim`, but `choose` also gets the list, and no lease or mailbox can change until the trims are
+   * made. The sessions that fail `isNeeded` may be left out of what it gets. With a store that lacks this, a prune
+   * takes the lease of each session that it removes.
    */
   trimListed?(
     choose: (beginnings: Beginning[], listings: Listing[]) => Trim[],
@@ -218,11 +221,11 @@ export interface Store {
   /** Returns the space that the store takes, and how much of that `erase` would give back, if that is known. */
   size?(): Promise<{ bytes: number; freeBytes?: number }>;
   /**
-   * Writes the whole store, as it is at one moment, into an empty file, as a SQLite store in which no lease is held.
-   * Returns the number of sessions. A store without it has no `backup`.
+   * @internal Writes the whole store, as it is at one moment, into an empty file, as a SQLite store in which no lease
+   * is held. Returns the number of sessions. A store without it has no `backup`.
    */
   copyTo?(file: string): Promise<number>;
-  /** Makes questions about costs fast. A store without it gives the same answers, from folding its logs. */
+  /** @internal Makes questions about costs fast. A store without it gives the same answers, from folding its logs. */
   readonly figures?: FigureTable;
 }
 

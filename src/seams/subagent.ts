@@ -48,9 +48,9 @@ export interface ExternalJob extends Brief {
   /** Where to run the program. This world has no sandbox. */
   world: World;
   rights: Rights;
-  /** Whether the session uses other programs' set-ups. Another Verbatim does the same. */
+  /** @internal Whether the session uses other programs' set-ups. Another Verbatim does the same. */
   otherSetups?: boolean;
-  /** Whether the user takes questions about hosts. */
+  /** @internal Whether the user takes questions about hosts. */
   asksAboutHosts?: boolean;
   /** Puts a question of the agent's to the user. */
   approve(title: string, rule: string): Promise<boolean>;

@@ -48,11 +48,14 @@ export interface Execution {
   /** Decides on this command's connections in place of the world's gate, so that the log says which call made them. */
   gate?: HostGate;
   /**
-   * The command is Verbatim's own, and needs no network. It runs in the sandbox as that stands: it waits neither for
-   * the proxy nor for new files to be protected.
+   * @internal The command is Verbatim's own, and needs no network. It runs in the sandbox as that stands: it waits
+   * neither for the proxy nor for new files to be protected.
    */
   isHousekeeping?: boolean;
-  /** The user has typed the command, so what it changes is not the agent's doing. A world runs it like any other. */
+  /**
+   * @internal The user has typed the command, so what it changes is not the agent's doing. A world runs it like any
+   * other.
+   */
   isByUser?: boolean;
 }
 

@@ -12,13 +12,13 @@ export interface ScriptedReply {
    * no call, the model stops for a call that it never makes.
    */
   finish?: string;
-  /** Sends the reasoning at the start of the text, between `<think>` tags that are split over chunks. Chat only. */
+  /** @internal Starts the text with the reasoning, between `<think>` tags that are split over chunks. Chat only. */
   reasoningInTags?: boolean;
-  /** Leaves the reasoning out of `completion_tokens`, and counts it only in the total, as xAI does. Chat only. */
+  /** @internal Counts the reasoning in the total, but not in `completion_tokens`, as xAI does. Chat only. */
   reasoningOutsideCount?: boolean;
-  /** Writes the calls into the text in `<tool_call>` tags, and makes none, as a server with no tool parser does. */
+  /** @internal Writes the calls into the text in `<tool_call>` tags, as a server with no tool parser does. */
   callsAsText?: boolean;
-  /** Puts each argument that is not a string in quotes, as JSON. */
+  /** @internal Puts each argument that is not a string in quotes, as JSON. */
   argumentsInQuotes?: boolean;
   /** @internal Sends only this share of the stream's bytes. Then the response ends, or the connection is reset. */
   breaks?: { after: number; how: 'end' | 'reset' };

@@ -23,8 +23,10 @@ test('Python has every method of the runtime', async () => {
   expect(missingFrom(python('_client', '_running'), METHOD, Object.keys(runtime))).toEqual([
     // Python calls it `close`.
     'dispose',
-    // It is internal to the web app.
+    // These are internal to the front ends.
     'pictures',
+    'prompts',
+    'rewind',
   ]);
 });
 

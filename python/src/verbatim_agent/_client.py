@@ -263,24 +263,6 @@ class Verbatim(Running):
         flags = {"to": to, "force": force, "dry_run": dry_run, "cwd": cwd}
         return cast(shapes.Undo, self._json("undo", flags, session))
 
-    def prompts(self, session: str) -> list[shapes.PastPrompt]:
-        """The prompts that have started a session's turns, oldest first."""
-        return cast(list[shapes.PastPrompt], self._library("prompts", session))
-
-    def rewind(
-        self,
-        session: str,
-        prompt: int,
-        *,
-        what: Literal["both", "files", "conversation"] | None = None,
-        force: bool = False,
-        dry_run: bool = False,
-        cwd: StrPath | None = None,
-    ) -> shapes.Rewind:
-        """Goes back to just before the prompt with this `seq`: in the files by an undo, and otherwise by a fork."""
-        options = {"what": what, "force": force, "dry_run": dry_run, "cwd": cwd}
-        return cast(shapes.Rewind, self._library("rewind", session, prompt, options=options))
-
     def project(self, session: str, projection: str) -> Any:
         """The state of the projection with this name, which a plugin in the user's config adds."""
         return self._library("project", session, projection)

@@ -41,7 +41,6 @@ __all__ = [
     "Message",
     "Models",
     "OutputResult",
-    "PastPrompt",
     "Pruning",
     "Question",
     "Refusal",
@@ -52,7 +51,6 @@ __all__ = [
     "Request",
     "RequestPart",
     "Result",
-    "Rewind",
     "Session",
     "ShellResult",
     "Tree",
@@ -734,24 +732,6 @@ class Undo(TypedDict):
     warnings: list[str]
     redo: NotRequired[int]
     finished: NotRequired[bool]
-
-
-class PastPrompt(TypedDict):
-    """`before` is the last event before its turn."""
-
-    seq: int
-    time: str
-    text: str
-    before: int
-    files: list[str]
-
-
-class Rewind(TypedDict):
-    """`session` is the one to go on in."""
-
-    session: str
-    prompt: PastPrompt
-    undo: NotRequired[Undo]
 
 
 class RequestPart(TypedDict):

@@ -33,7 +33,7 @@ export interface Summary extends Pick<Data<'session/created'>, 'parent' | 'depth
   spent: Spent;
   /** Whether `spent` holds a grant of which an external agent has given no account. */
   hasGrant?: boolean;
-  /** The paths that the log has changes to, so that `blame` can tell which logs to read. */
+  /** @internal The paths that the log has changes to, so that `blame` can tell which logs to read. */
   changedPaths?: PathFilter;
 }
 

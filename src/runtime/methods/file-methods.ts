@@ -49,9 +49,12 @@ export interface FileMethods {
   blame(path: string): Promise<Blame>;
   /** Gives the same as a record in the Agent Trace format. */
   agentTrace(path: string): Promise<AgentTrace>;
-  /** Lists the prompts that have started a session's turns, oldest first. */
+  /** @internal Lists the prompts that have started a session's turns, oldest first. */
   prompts(session: string): Promise<PastPrompt[]>;
-  /** Goes back to just before the prompt with this `seq`: in the files by an undo, and in the conversation by a fork. */
+  /**
+   * @internal Goes back to just before the prompt with this `seq`: in the files by an undo, and in the conversation by
+   * a fork.
+   */
   rewind(session: string, prompt: number, options?: RewindOptions): Promise<Rewind>;
 }
 

@@ -1,7 +1,7 @@
 import type { Secrets } from '../../../platform/secrets.js';
 import type { Protocol } from '../exchange.js';
 import { type Candidate, chooseRecorded } from './choose.js';
-import { type Difference, findDifferences } from './differences.js';
+import type { Difference } from './differences.js';
 import type { Recording } from './find-recording.js';
 import { JSON_TYPE, type PlayedAnswer, recordedAnswer } from './recorded-answer.js';
 import { type ReadBody, readBody } from './recorded-conversation.js';
@@ -10,7 +10,7 @@ export interface TapReplayOptions {
   /** Refuses the first request that differs, and every request after it. */
   strict?: boolean;
   /** Text that matches one of these is left out of the comparison. */
-  masks?: RegExp[];
+  mask?: RegExp[];
 }
 
 /** How a program's requests compare with its recording. */
@@ -37,22 +37,25 @@ export class TapPlayer {
   readonly #masks: RegExp[];
   readonly #differences: TapReplay['differences'] = [];
   readonly #knownChanges = new Set<string>();
+  /** It needs a library that takes long to load, which a program that replays nothing should not wait for. */
+  readonly #differ = import('./differences.js');
   #answered = 0;
   #unknown = 0;
 
   /** The stored bodies have their keys masked, so a new request is masked with `secrets` before it is compared. */
-  constructor(recording: Recording, secrets: Secrets, { strict = false, masks = [] }: TapReplayOptions = {}) {
+  constructor(recording: Recording, secrets: Secrets, { strict = false, mask = [] }: TapReplayOptions = {}) {
     this.#recording = recording;
     this.#secrets = secrets;
     this.#isStrict = strict;
-    this.#masks = masks.map(({ source, flags }) => new RegExp(source, `${flags.replace('g', '')}g`));
+    this.#masks = mask.map(({ source, flags }) => new RegExp(source, `${flags.replace('g', '')}g`));
   }
 
   async answer(protocol: Protocol, body: string): Promise<PlayedAnswer> {
+    const differ = await this.#differ;
     const { named, others } = this.#recording;
     const asked = readBody(protocol, this.#secrets.mask(body));
     const chosen = chooseRecorded([...named, ...others], asked);
-    if (chosen) this.#compare(chosen, asked);
+    if (chosen) this.#compare(chosen, asked, differ);
     else this.#unknown++;
 
     if (!chosen) return refusal('the recording has no request like this one.');
@@ -84,7 +87,7 @@ export class TapPlayer {
   }
 
   /** A changed date is in every request from then on, so only a change that is new is noted. */
-  #compare({ recorded }: Candidate, asked: ReadBody): void {
+  #compare({ recorded }: Candidate, asked: ReadBody, { findDifferences }: typeof import('./differences.js')): void {
     if (recorded.text === asked.text) return;
     const mask = (text: string) => this.#masks.reduce((masked, pattern) => masked.replace(pattern, MASKED), text);
 

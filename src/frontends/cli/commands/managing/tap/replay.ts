@@ -27,7 +27,7 @@ const PLACEHOLDER_KEY = 'replay';
 export function replay(program: string[], flags: ReplayFlags): Promise<number> {
   return withArchive(async (_archive, store) => {
     const recording = await findRecording(store, flags.replay);
-    const player = new TapPlayer(recording, collectSecrets(process.env), { strict: flags.strict, masks: flags.mask });
+    const player = new TapPlayer(recording, collectSecrets(process.env), { strict: flags.strict, mask: flags.mask });
 
     const server = await startReplayServer(player, flags.port ?? 0);
     const served = program.length > 0 ? runOffline(program, server.url) : serveUntilStopped(server.url);
