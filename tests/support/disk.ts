@@ -24,7 +24,12 @@ export async function smallDisk(test, folder) {
     fill(but = 0) {
       const { blocks, bavail, bsize } = statfsSync(path);
       expect(blocks * bsize).toBe(BYTES);
-      writeFileSync(`${path}/filler`, Buffer.alloc(bavail * bsize - but));
+      try {
+        writeFileSync(`${path}/filler`, Buffer.alloc(bavail * bsize - but));
+      } catch (error) {
+        // A running session may have taken some of the space meanwhile.
+        if (error.code !== 'ENOSPC') throw error;
+      }
     },
     /** A command that fills it. */
     filling: `head -c ${BYTES} /dev/zero > ${folder}/filler`,

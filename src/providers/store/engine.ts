@@ -1,6 +1,7 @@
 import { type QueryExecutorProvider, type RawBuilder, sql } from 'kysely';
 import type { EventRecord } from '../../events/record.js';
-import type { ListFilter } from '../../seams/store.js';
+import type { Batch, ListFilter } from '../../seams/store.js';
+import type { Database } from './schema.js';
 
 /** The columns of rows that are passed to a statement, with their types. */
 export type Columns<Name extends string> = Record<Name, 'text' | 'integer'>;
@@ -25,6 +26,11 @@ export interface Engine {
   /** Returns a query for a session's records, however many, if the database has a faster way than a list of values. */
   manyRecords?(session: string, records: EventRecord[]): RawBuilder<unknown>;
   /**
+   * Stores the plain batches of many sessions in one statement, and says of each whether it was stored. A batch whose
+   * fence or head is not the stored one must be left out, and any other may be.
+   */
+  appendPlain(db: Database, batches: Batch[]): Promise<boolean[]>;
+  /**
    * Returns conditions for a filter's hints, if the database has indexes for them. A look-up then never reads the whole
    * list, so a session that has lost its head or its summary is found again only by a plain list.
    */
@@ -35,10 +41,6 @@ export interface Engine {
   locksRows: boolean;
   /** The clause that ends a `select` and keeps other writers away from the selected rows. */
   forUpdate: RawBuilder<unknown>;
-  /** The same, but it leaves out the rows that another transaction has locked, and so never waits for one. */
-  forUpdateIfFree: RawBuilder<unknown>;
-  /** Whether a `with` clause may hold inserts, so that one statement can write two tables. */
-  canWriteInWith: boolean;
   /** Waits until no other transaction holds the lock of this name, and takes it. */
   lock(db: QueryExecutorProvider, name: string): Promise<unknown>;
   /** Keeps every other writer out of the store. */

@@ -34,7 +34,7 @@ import { listSessionIds, listSessions, restoreSummary } from './listing.js';
 import { restoreLostHeads } from './lost-heads.js';
 import { postMail, readMailboxes, removeMail } from './mailbox.js';
 import { readMatching } from './matching.js';
-import { appendPlainBatches, isPlain } from './plain-batches.js';
+import { isPlain } from './plain-batches.js';
 import type { Database } from './schema.js';
 import { makeTrims, readBeginnings, readSessionIds } from './trim.js';
 
@@ -64,7 +64,7 @@ export class SqlStore implements ClosableStore {
     this.#acquireFirst = forLeases((sessions) => acquireFirstLeases(db, engine, sessions));
     this.#renew = forLeases((leases) => renewLeases(db, engine, leases));
     this.#release = forLeases((leases) => releaseLeases(db, engine, leases));
-    this.#appendPlain = inGroups((batches) => appendPlainBatches(db, engine, batches));
+    this.#appendPlain = inGroups((batches) => engine.appendPlain(db, batches));
     this.#readMailbox = inGroups((sessions) => readMailboxes(db, engine, sessions));
   }
 

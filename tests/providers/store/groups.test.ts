@@ -40,6 +40,24 @@ describe.for(STORES)('on %s', (kind) => {
     expect(await store.read('c', 0, 9)).toEqual(batches[2].records);
   });
 
+  test('blobs that come at once keep every byte, and those of a refused batch are not stored', async (context) => {
+    const { store, leases } = await storeWith(kind, context, ['a', 'b', 'c', 'd']);
+    const everyByte = Uint8Array.from({ length: 256 }, (_, byte) => byte);
+    const blobs = [
+      { sha256: 'shared', bytes: everyByte },
+      { sha256: 'shared', bytes: everyByte },
+      { sha256: 'empty', bytes: new Uint8Array() },
+      { sha256: 'refused', bytes: everyByte },
+    ];
+    await store.release(leases[3]);
+
+    const batches = leases.map((lease, n) => ({ ...batch(lease, 0, lease.session), blobs: [{ ...blobs[n], seq: 1 }] }));
+    expect(await codesOf(batches.map((each) => store.append([each])))).toEqual(['done', 'done', 'done', 'lease_lost']);
+    expect([...(await store.blob('shared'))]).toEqual([...everyByte]);
+    expect([...(await store.blob('empty'))]).toEqual([]);
+    expect(await store.blob('refused')).toBeUndefined();
+  });
+
   test('a batch that the database refuses fails no other', async (context) => {
     const { store, leases } = await storeWith(kind, context, ['a', 'b', 'c']);
     const [a, b, c] = leases;

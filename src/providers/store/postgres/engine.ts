@@ -1,6 +1,9 @@
 import { sql } from 'kysely';
 import type { Columns, Engine } from '../engine.js';
 import { indexedConditions } from './look-up.js';
+
+import { appendPlainBatches } from './plain-batches.js';
+
 import { erase, MEASURE } from './space.js';
 
 /** PostgreSQL's side of the SQL store. */
@@ -28,12 +31,11 @@ export const POSTGRES_ENGINE: Engine = {
   valuesOf: (values) => sql`json_array_elements_text(cast(${JSON.stringify(values)} as json))`,
   rowsOf,
   dataIsLike: (pattern) => sql`data ilike ${pattern} escape ''`,
+  appendPlain: (db, batches) => appendPlainBatches(db, POSTGRES_ENGINE, batches),
   indexedConditions,
   now: () => sql`cast(extract(epoch from clock_timestamp()) * 1000 as bigint)`,
   locksRows: true,
   forUpdate: sql`for update`,
-  forUpdateIfFree: sql`for update skip locked`,
-  canWriteInWith: true,
   lock(db, name) {
     const key = `verbatim ${name}`;
     return sql`select pg_advisory_xact_lock(hashtextextended(${key}, 0))`.execute(db);

@@ -4,6 +4,7 @@ import { VerbatimError } from '../../../events/errors.js';
 import { LEASE_MS } from '../../../seams/store.js';
 import type { Columns, Engine } from '../engine.js';
 import { packedRecords } from './packed-records.js';
+import { appendPlainBatches } from './plain-batches.js';
 
 const CHECKPOINT_PAUSE_MS = 20;
 
@@ -20,11 +21,10 @@ export const SQLITE_ENGINE: Engine = {
   rowsOf,
   dataIsLike: (pattern) => sql`data like ${pattern}`,
   manyRecords: packedRecords,
+  appendPlain: appendPlainBatches,
   now: () => sql.val(Date.now()),
   locksRows: false,
   forUpdate: sql``,
-  forUpdateIfFree: sql``,
-  canWriteInWith: false,
   lock: async () => {},
   lockAll: async () => {},
   erase,
