@@ -6,7 +6,8 @@ import { replaceFile } from '../platform/files/replace-file.js';
 import { readOptionalTextFile } from '../platform/files/text-file.js';
 import { configErrorAt } from '../platform/files/yaml-file.js';
 
-const keysPath = (env: Environment) => join(resolveHome(env), 'keys.json');
+/** The file that holds the keys which the user has stored. */
+export const keysPath = (env: Environment): string => join(resolveHome(env), 'keys.json');
 
 /** Reads the keys that the user has stored, by provider name. An error never quotes the file, which is secret. */
 export function readStoredKeys(env: Environment): Map<string, string> {

@@ -1,6 +1,7 @@
 import type { Composition } from '../config/composition/composition.js';
 import type { Credentials } from '../config/credentials.js';
 import { changedAddressWarning, whyAddressIsIgnored, withEnvironmentAddress } from '../config/environment-address.js';
+import { FileTracker } from '../config/layers/file-tracker.js';
 import type { SettingsChange } from '../config/resolve-settings.js';
 import type { LogWriter } from '../core/log/log-writer.js';
 import { providerName } from '../core/turn/step-setup.js';
@@ -12,10 +13,12 @@ import { type ModelProvider, models } from '../seams/model.js';
 export class SessionAccess {
   readonly #composition: Composition;
   readonly #readCredentials: () => Credentials;
+  readonly #keysFile: string;
   /** The variables that are kept from tools only because the session has used their provider. */
   readonly #usedVariables = new Set<string>();
 
-  constructor(composition: Composition, readCredentials: () => Credentials) {
+  constructor(composition: Composition, readCredentials: () => Credentials, keysFile: string) {
+    this.#keysFile = keysFile;
     this.#composition = composition;
     this.#readCredentials = readCredentials;
   }
@@ -41,6 +44,13 @@ export class SessionAccess {
     for (const name of credentials.visibleSecretsOf(provider)) this.#usedVariables.add(name);
     credentials.hide(this.#usedVariables);
     return credentials.keyFor(provider, settings);
+  }
+
+  /** Gives a tracker that goes stale once the user has stored or removed a key. */
+  trackStoredKeys(): FileTracker {
+    const tracker = new FileTracker();
+    tracker.watch(this.#keysFile);
+    return tracker;
   }
 
   /** Names the source of a provider's key, unless that is the environment. */

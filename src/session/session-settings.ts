@@ -1,3 +1,4 @@
+import type { FileTracker } from '../config/layers/file-tracker.js';
 import { choiceOf, resolveSettings, type SettingsChange } from '../config/resolve-settings.js';
 import type { LogWriter } from '../core/log/log-writer.js';
 import { type StepEnvironment, type StepSetup, setUpStep } from '../core/turn/step-setup.js';
@@ -14,6 +15,7 @@ interface Adopted {
   settings: Settings;
   generation: number;
   setup: StepSetup;
+  storedKeys: FileTracker;
 }
 
 const isSameJson = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
@@ -45,10 +47,10 @@ export class SessionSettings {
 
   /** The setup for a new step. It follows the plugins and the key, and a child follows the rights of its tree's top. */
   forNextStep(topSettings: Settings | undefined): StepSetup {
-    const { generation, settings } = this.#adopted;
+    const { generation, settings, storedKeys } = this.#adopted;
     if (topSettings && !hasRightsOf(topSettings, settings)) {
       this.#adopted = this.#adopt(withRightsOf(topSettings, settings));
-    } else if (generation !== this.#plugins.composition.generation || this.#hasKeyChanged()) {
+    } else if (generation !== this.#plugins.composition.generation || (storedKeys.isStale && this.#hasKeyChanged())) {
       this.#adopted = this.#adopt(settings);
     }
     return this.current;
@@ -118,6 +120,7 @@ export class SessionSettings {
   #adopt(settings: Settings): Adopted {
     const log = this.#log;
     const { composition, access } = this.#plugins;
+    const storedKeys = access.trackStoredKeys();
     const setup = this.#setUp(settings);
     const header = log.asStored(setup.header);
 
@@ -130,7 +133,7 @@ export class SessionSettings {
     }
 
     this.#warnOfHostRules(setup);
-    return { settings, generation: composition.generation, setup: { ...setup, header } };
+    return { settings, generation: composition.generation, setup: { ...setup, header }, storedKeys };
   }
 
   /** The session that owns the plugins speaks for its tree. */

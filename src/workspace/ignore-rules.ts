@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { Ignore } from 'ignore';
-import { readBelow } from './disk.js';
+import { readBelow, statFileOrLink } from './disk.js';
 import type { GitView } from './git-files.js';
 import { TOP } from './path-map.js';
 
@@ -75,7 +75,10 @@ export class IgnoreRules {
   }
 
   #readFolder(folder: string): RuleFile | undefined {
-    const file = readBelow(this.#root, join(folder, '.gitignore'));
+    const path = join(folder, '.gitignore');
+    // Most folders have none, which one look shows.
+    if (!statFileOrLink(join(this.#root, path))) return undefined;
+    const file = readBelow(this.#root, path);
     if (file.type !== 'file') return undefined;
 
     const text = file.content.toString();
@@ -83,7 +86,7 @@ export class IgnoreRules {
     if (known?.text === text) return known;
 
     const prefixLength = folder === TOP ? 0 : folder.length + 1;
-    const rules = { text, matcher: this.#compile(text), locate: (path: string) => path.slice(prefixLength) };
+    const rules = { text, matcher: this.#compile(text), locate: (below: string) => below.slice(prefixLength) };
     this.#compiled.set(folder, rules);
     return rules;
   }

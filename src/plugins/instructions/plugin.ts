@@ -14,6 +14,9 @@ import type { InstructionOptions } from './site.js';
 
 const MAX_PATH_LENGTH = 4096;
 
+/** These fail on a folder. */
+const FILE_TOOLS = ['read', 'edit', 'write'];
+
 const config = z.strictObject({ userFile: z.string().optional() });
 
 /** Shows the model the user's instructions, the project's, and those of the folders that its calls reach into. */
@@ -44,7 +47,9 @@ class InstructionReader {
     // A turn that was resumed, or whose plugins were reloaded, has no search yet.
     const first = this.#searches.has(world) ? [] : await this.#startSearch(moment);
     const paths = calls.filter((call) => outcome(call) !== 'refused').flatMap((call) => pathOf(world, call));
-    const reached = (await this.#searches.get(world)?.reach(paths)) ?? [];
+    const fileCalls = calls.filter((call) => FILE_TOOLS.includes(call.name) && outcome(call) === 'ok');
+    const filePaths = fileCalls.flatMap((call) => pathOf(world, call));
+    const reached = (await this.#searches.get(world)?.reach(paths, filePaths)) ?? [];
     return [...first, ...reached.map((file) => this.#toNote(file))];
   }
 

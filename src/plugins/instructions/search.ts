@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import { isWithin, pathsFromRoot } from '../../platform/files/path-ancestry.js';
 import { foldersDownTo } from '../../platform/files/project-folders.js';
 import { folderOf, readProjectFolder, readUserFiles } from './folders.js';
@@ -41,10 +42,11 @@ export class InstructionSearch {
   }
 
   /** Gives the files of the folders between the workspace and these paths, and the rules that match the paths. */
-  async reach(paths: string[]): Promise<InstructionFile[]> {
+  async reach(paths: string[], knownFiles: string[] = []): Promise<InstructionFile[]> {
     const { cwd } = this.#site.world;
-    // A path may be a folder itself.
+    // A path may be a folder itself, unless it is known to be a file.
     const folders = paths
+      .map((path) => (knownFiles.includes(path) ? dirname(path) : path))
       .flatMap(pathsFromRoot)
       .filter((folder) => folder.startsWith(`${cwd}/`))
       .filter((folder) => !folder.slice(cwd.length).includes('/node_modules'));

@@ -2,6 +2,7 @@ import type { Composition, LayerLoader } from '../../config/composition/composit
 import { type Layer, layerFromConfig, layerFromOptions } from '../../config/layers/layer.js';
 import { configSchema } from '../../config/layers/schema.js';
 import { choiceOf, type SettingsChange } from '../../config/resolve-settings.js';
+import { keysPath } from '../../config/stored-keys.js';
 import type { Selection, Settings } from '../../events/settings.js';
 import { parseLocated } from '../../platform/files/yaml-file.js';
 import type { Adoption } from '../adoption.js';
@@ -35,7 +36,8 @@ export async function startPlugins(opening: Opening, requested: RequestedSetting
     : await compose(opening, requested);
   await composition.refresh();
 
-  const access = new SessionAccess(composition, () => services.credentialsIn(composition.scope, options.keys));
+  const readCredentials = () => services.credentialsIn(composition.scope, options.keys);
+  const access = new SessionAccess(composition, readCredentials, keysPath(services.configLoader.context.env));
   return { composition, layerLoaderFor, access };
 }
 
@@ -54,6 +56,7 @@ async function compose({ services, options, cleanup }: Opening, { current, chang
 }
 
 function layersFromOptions({ mcpServers, plugins, tools, without }: SessionOptions): Layer[] {
-  const servers = parseLocated(configSchema, { value: { mcpServers }, at: () => OPTIONS_LAYER });
+  const servers =
+    mcpServers === undefined ? {} : parseLocated(configSchema, { value: { mcpServers }, at: () => OPTIONS_LAYER });
   return [layerFromConfig(OPTIONS_LAYER, servers), layerFromOptions(OPTIONS_LAYER, { plugins, tools, without })];
 }
