@@ -1,11 +1,18 @@
-import { constants, type Stats } from 'node:fs';
-import { open, readdir, readlink, realpath } from 'node:fs/promises';
+import { closeSync, constants, fstatSync, open, read, readdir, readlink, realpath, type Stats } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import { promisify } from 'node:util';
 import { systemCode } from '../events/errors.js';
 import type { World } from './world.js';
 
 const CHUNK_BYTES = 256 * 1024;
 const MISSING_FILE_CODES = ['ENOENT', 'ENOTDIR', 'ENAMETOOLONG'];
+
+// Every run reads files before its first request, and `node:fs/promises` takes some milliseconds to load.
+const openFile = promisify(open);
+const readInto = promisify(read);
+const readFolder = promisify(readdir);
+const readLink = promisify(readlink);
+const findRealPath = promisify(realpath.native);
 
 /** The part of a world that reads files. */
 export type Files = Pick<World, 'read' | 'list' | 'realpath'>;
@@ -28,27 +35,29 @@ export function assertRegular(path: string, stats: Stats): void {
 
 async function* readChunks(path: string): AsyncGenerator<Buffer> {
   // Without O_NONBLOCK, opening a FIFO would wait for a writer.
-  const file = await open(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  const descriptor = await openFile(path, constants.O_RDONLY | constants.O_NONBLOCK);
   try {
-    const stats = await file.stat();
+    // This and the close do not wait for the disk, so they are not worth a trip to another thread.
+    const stats = fstatSync(descriptor);
     assertRegular(path, stats);
 
     // Files under /proc have content and a size of 0.
     let remaining = stats.size || Infinity;
     while (remaining > 0) {
-      const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(Math.min(remaining, CHUNK_BYTES)));
+      const buffer = Buffer.allocUnsafe(Math.min(remaining, CHUNK_BYTES));
+      const { bytesRead } = await readInto(descriptor, buffer, 0, buffer.length, null);
       if (bytesRead === 0) return;
       remaining -= bytesRead;
       yield buffer.subarray(0, bytesRead);
     }
   } finally {
-    await file.close();
+    closeSync(descriptor);
   }
 }
 
 async function listFolder(path: string): Promise<string[]> {
   try {
-    const names = await readdir(path);
+    const names = await readFolder(path);
     return names.sort();
   } catch (error) {
     if (isMissing(error)) return [];
@@ -58,13 +67,13 @@ async function listFolder(path: string): Promise<string[]> {
 
 async function followLinks(path: string): Promise<string> {
   try {
-    return await realpath(path);
+    return await findRealPath(path);
   } catch (error) {
     if (!isMissing(error)) throw error;
   }
 
   // No file is there yet, but its folder may be behind a link, and the path itself may be a dangling link.
   const folder = await followLinks(dirname(path));
-  const target = await readlink(path).catch(() => undefined);
+  const target = await readLink(path).catch(() => undefined);
   return target ? followLinks(resolve(folder, target)) : join(folder, basename(path));
 }

@@ -1,5 +1,4 @@
-import { lstatSync, statSync } from 'node:fs';
-import { readdir } from 'node:fs/promises';
+import { promises as fs, lstatSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { Mutex } from 'async-mutex';
 import { systemCode } from '../events/errors.js';
@@ -118,7 +117,7 @@ export class FileWatcher {
   async #scan(folder: string, changes: Changes, shouldWatch: boolean): Promise<void> {
     // The watch comes first, so that a new file is in the listing or else raises an event.
     const isWatched = shouldWatch && this.#watch(folder);
-    const entries = await readdir(folder, { withFileTypes: true }).catch((error) => {
+    const entries = await fs.readdir(folder, { withFileTypes: true }).catch((error) => {
       if (!isGone(error)) changes.unreadable.push(folder);
       return [];
     });

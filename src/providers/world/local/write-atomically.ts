@@ -1,5 +1,4 @@
-import { constants, type Stats } from 'node:fs';
-import { access, mkdir, open, rename, rm, stat } from 'node:fs/promises';
+import { constants, promises as fs, type Stats } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { nanoid } from 'nanoid';
 import { systemCode } from '../../../events/errors.js';
@@ -15,13 +14,13 @@ export async function writeAtomically(path: string, bytes: Uint8Array): Promise<
   if (existing) {
     assertRegular(path, existing);
     // A rename would get around a read-only file's permissions.
-    await access(target, constants.W_OK);
+    await fs.access(target, constants.W_OK);
   } else {
-    await mkdir(dirname(target), { recursive: true });
+    await fs.mkdir(dirname(target), { recursive: true });
   }
 
   const temporary = join(dirname(target), `.${basename(target).slice(0, NAME_PREFIX_LENGTH)}.${nanoid(8)}.tmp`);
-  const file = await open(temporary, 'wx', existing ? 0o600 : 0o666);
+  const file = await fs.open(temporary, 'wx', existing ? 0o600 : 0o666);
   try {
     await file.writeFile(bytes);
     if (existing) {
@@ -30,9 +29,9 @@ export async function writeAtomically(path: string, bytes: Uint8Array): Promise<
       await file.chmod(existing.mode);
     }
     await file.datasync();
-    await rename(temporary, target);
+    await fs.rename(temporary, target);
   } catch (error) {
-    await rm(temporary, { force: true });
+    await fs.rm(temporary, { force: true });
     throw error;
   } finally {
     await file.close();
@@ -41,7 +40,7 @@ export async function writeAtomically(path: string, bytes: Uint8Array): Promise<
 
 async function statIfExists(path: string): Promise<Stats | undefined> {
   try {
-    return await stat(path);
+    return await fs.stat(path);
   } catch (error) {
     if (systemCode(error) === 'ENOENT') return undefined;
     throw error;
