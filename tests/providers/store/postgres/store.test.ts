@@ -89,7 +89,7 @@ test('the commands and the web app work on it, and a session moves there and bac
     expect([args, moved.code, moved.json()]).toEqual([args, 0, own.json()]);
   }
 
-  expect((await there('run', '--continue', 'Show the variables.')).code).toBe(0);
+  expect((await there('run', '--continue', ...it.flags, 'Show the variables.')).code).toBe(0);
   expect(resultsIn(it.messages()).at(-1)).not.toMatch(/VERBATIM_STORE|word1/);
   expect((await there('config')).stdout).toMatch(/postgres:\/\/\[masked credential\]@127/);
   const web = it.start(['web', '--no-open', '--port', '0'], { env: { VERBATIM_STORE: url } });
