@@ -53,6 +53,7 @@ export class FileWatcher {
   #events: FileEvents | undefined;
   /** What the next call of `changes` must look at. */
   #touched = new Set<string>();
+  #hasNews = false;
   #rootIdentity: string | undefined;
   #isEnough = (_soFar: Changes) => false;
 
@@ -68,18 +69,17 @@ export class FileWatcher {
    */
   changes(isEnough = (_soFar: Changes) => false): Promise<Changes> {
     return this.#mutex.runExclusive(async () => {
-      const touched = await this.#takeTouched();
-      const changes: Changes = { touched, present: [], unreadable: [] };
-      if (touched.size === 0) return changes;
+      const isComplete = await this.#events?.catchUp();
       this.#isEnough = isEnough;
-
-      // A folder that has moved must lose its old watch before it gets a new one.
-      await endWatches([...touched].flatMap((path) => this.#forget(path)));
-      await Promise.all([...touched].map((path) => this.#revisit(path, changes)));
-      // The cause may pass without an event.
-      for (const folder of changes.unreadable) this.#touched.add(folder);
-      return changes;
+      return this.#lookAt(this.#takeTouched({ mustScan: !isComplete }));
     });
+  }
+
+  /** Returns the changes of which events have come already, and waits for no others. `changes` gives the rest later. */
+  noticedChanges(): Promise<Changes> {
+    return this.#mutex.runExclusive(() =>
+      this.#lookAt(this.#hasNews ? this.#takeTouched({ mustScan: false }) : new Set()),
+    );
   }
 
   /** Gives up all watches. A later call of `changes` scans. */
@@ -90,16 +90,28 @@ export class FileWatcher {
     this.#events = undefined;
   }
 
+  async #lookAt(touched: Set<string>): Promise<Changes> {
+    const changes: Changes = { touched, present: [], unreadable: [] };
+    if (touched.size === 0) return changes;
+
+    // A folder that has moved must lose its old watch before it gets a new one.
+    await endWatches([...touched].flatMap((path) => this.#forget(path)));
+    await Promise.all([...touched].map((path) => this.#revisit(path, changes)));
+    // The cause may pass without an event.
+    for (const folder of changes.unreadable) this.#touched.add(folder);
+    return changes;
+  }
+
   /** Returns the topmost of the touched paths. */
-  async #takeTouched(): Promise<Set<string>> {
-    const isComplete = await this.#events?.catchUp();
+  #takeTouched({ mustScan }: { mustScan: boolean }): Set<string> {
     const touched = this.#touched;
     this.#touched = new Set();
+    this.#hasNews = false;
 
     // No watch reports that a folder above the root has moved.
     const formerIdentity = this.#rootIdentity;
     this.#rootIdentity = identify(this.#root);
-    if (!isComplete || this.#rootIdentity !== formerIdentity || touched.has(this.#root)) return new Set([this.#root]);
+    if (mustScan || this.#rootIdentity !== formerIdentity || touched.has(this.#root)) return new Set([this.#root]);
     return new Set([...touched].filter((path) => !isTouched(dirname(path), touched)));
   }
 
@@ -155,6 +167,7 @@ export class FileWatcher {
     const mayBeAboutRoot = folder === this.#root && name === basename(folder);
     const needsScan = mayBeAboutRoot || this.#touched.size >= MAX_TOUCHED;
     this.#touched.add(needsScan ? this.#root : join(folder, name));
+    this.#hasNews = true;
   }
 
   /** Forgets a folder and those below it, and returns the functions that end their watches. */

@@ -37,6 +37,16 @@ describe.runIf(process.platform === 'linux')('a file watcher', () => {
     expect([fs.readdirSync(root), fs.readdirSync(markerFolder)]).toEqual([['a', 'e', 'skipped'], []]);
   });
 
+  test('gives the changes that it has noticed without waiting, and the others at the next call', async () => {
+    const { watcher, changes, root, at } = await watching();
+    plant(root, { early: '' });
+    await expect.poll(async () => (await watcher.noticedChanges()).present).toEqual([at('early')]);
+
+    plant(root, { late: '' });
+    expect((await watcher.noticedChanges()).present).toEqual([]);
+    expect((await changes()).present).toContain('late');
+  });
+
   test('needs no marker to see a change that was made a moment ago, in any phase of the loop', async () => {
     const root = scratch();
     const watcher = new FileWatcher(root, { skips: () => false });

@@ -32,6 +32,11 @@ export class SessionRecorder {
     return this.workspace.catchUp();
   }
 
+  /** Logs the changes that are known already, so that they share a commit with what is staged. A cancel ends the wait. */
+  logNoticed(signal: AbortSignal): Promise<void> {
+    return unlessAborted(signal, () => this.workspace.logNoticed());
+  }
+
   /** Catches up, and then runs a task that logs its own changes. The task must not wait for the recorder. */
   whilePaused<T>(task: () => Promise<T>): Promise<T> {
     return this.workspace.whilePaused(task);

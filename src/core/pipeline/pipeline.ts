@@ -3,7 +3,7 @@ import { meantCall } from '../../events/deferred-call.js';
 import { VerbatimError } from '../../events/errors.js';
 import type { Data } from '../../events/vocabulary.js';
 import type { Admitted, Pipeline } from '../../seams/loop.js';
-import { recorded } from '../files/session-recorder.js';
+import { type Activity, recorded } from '../files/session-recorder.js';
 import { once } from '../turn/once.js';
 import type { StepContext } from '../turn/step-context.js';
 import { callActivity, hookActivity } from './activities.js';
@@ -38,14 +38,14 @@ export function openPipeline(step: StepContext, onResult?: ResultListener): Pipe
     signal.throwIfAborted();
     const replaced = valid.call === call ? undefined : valid.call.arguments;
     const started = log.append({ type: 'tool/started', source: 'core', data: { call: call.id, arguments: replaced } });
+    const activity = callActivity(step, call, valid, started.seq);
+    if (activity) await step.recorder?.logNoticed(signal);
     await log.commit();
-    return once(() => run(call, valid, started.seq));
+    return once(() => run(call, valid, activity));
   }
 
-  async function run(call: Call, valid: ValidCall, startSeq: number): Promise<void> {
-    const executed = await recorded(step, callActivity(step, call, valid, startSeq), () =>
-      execute(step, call, valid, openPipeline),
-    );
+  async function run(call: Call, valid: ValidCall, activity: Activity | false): Promise<void> {
+    const executed = await recorded(step, activity, () => execute(step, call, valid, openPipeline));
     const hooked = await recorded(step, hookActivity(step, call, 'after'), () =>
       runAfterHooks(step, valid.call, { ...executed, seen: executed.output.seen }),
     );

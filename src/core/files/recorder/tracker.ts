@@ -36,6 +36,8 @@ export interface Tracker {
   begin(interrupted: InterruptedWork | undefined): Promise<void>;
   /** Logs what has changed since the last call. `named` are the paths that file tools are writing, or about to. */
   record(period: Period, named: string[]): Promise<void>;
+  /** Logs those changes that it knows of without waiting. `record` logs the others later. */
+  recordNoticed?(period: Period): Promise<void>;
   /** Takes note of changes that are in the log already. Unless they are applied, only some may have been made. */
   accept(changes: FileChange[], isApplied: boolean): void;
   close(): void;

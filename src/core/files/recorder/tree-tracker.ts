@@ -17,7 +17,7 @@ import { OddNames } from './odd-names.js';
 import type { InterruptedWork } from './recording-folder.js';
 import { takeSnapshot } from './snapshot.js';
 import type { RecordedPlace, Tracker } from './tracker.js';
-import { WatchedTree } from './watched-tree.js';
+import { type Suspects, WatchedTree } from './watched-tree.js';
 import { logChangesWhileClosed } from './while-closed.js';
 
 /** A workspace with more files and folders than this, ignored folders aside, is not watched. */
@@ -77,18 +77,14 @@ export class TreeTracker implements Tracker {
   }
 
   async record(period: Period, named: string[]): Promise<void> {
-    const { tree, reader } = this.#parts;
-    const touched = await tree.suspects();
-    if (touched) {
-      await reader.refreshRules();
-      const present = touched.present.flatMap((path) => this.#suspectIfChanged(path) ?? []);
-      const gone = touched.gone.map((path) => this.#suspect(path, undefined));
-      const groups = await sortByCause(period, [...present, ...gone], (path) => this.#locate(path));
-      for (const { cause, changes } of groups) await logSuspects(this.#parts, cause, changes);
-      this.#oddNames.lookAmong([...touched.named, ...touched.present]);
-      this.#oddNames.report();
-    }
+    const touched = await this.#parts.tree.suspects();
+    if (touched) await this.#logChangesAmong(touched, period);
     for (const path of named) await this.#copyIfOverBudget(path);
+  }
+
+  async recordNoticed(period: Period): Promise<void> {
+    const touched = await this.#parts.tree.suspects({ onlyNoticed: true });
+    if (touched) await this.#logChangesAmong(touched, period);
   }
 
   accept(changes: FileChange[], isApplied: boolean): void {
@@ -103,6 +99,16 @@ export class TreeTracker implements Tracker {
 
   close(): void {
     this.#parts.tree.close();
+  }
+
+  async #logChangesAmong(touched: Suspects, period: Period): Promise<void> {
+    await this.#parts.reader.refreshRules();
+    const present = touched.present.flatMap((path) => this.#suspectIfChanged(path) ?? []);
+    const gone = touched.gone.map((path) => this.#suspect(path, undefined));
+    const groups = await sortByCause(period, [...present, ...gone], (path) => this.#locate(path));
+    for (const { cause, changes } of groups) await logSuspects(this.#parts, cause, changes);
+    this.#oddNames.lookAmong([...touched.named, ...touched.present]);
+    this.#oddNames.report();
   }
 
   #suspectIfChanged(path: string): Suspect | undefined {

@@ -58,9 +58,9 @@ export class WatchedTree {
   }
 
   /** Says what may have changed since the last call. Gives nothing if nothing has. */
-  async suspects(): Promise<Suspects | undefined> {
+  async suspects({ onlyNoticed = false } = {}): Promise<Suspects | undefined> {
     this.#rules.refresh();
-    const changes = await this.#watcher.changes();
+    const changes = await (onlyNoticed ? this.#watcher.noticedChanges() : this.#watcher.changes());
     if (changes.touched.size === 0) return undefined;
 
     const touched = [...changes.touched].map((path) => this.#relative(path));

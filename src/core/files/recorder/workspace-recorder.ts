@@ -2,7 +2,7 @@ import { dirname } from 'node:path';
 import { Mutex } from 'async-mutex';
 import { messageOf } from '../../../events/errors.js';
 import { RECORDING_STOPPED } from '../../../events/file-states.js';
-import type { Work } from './causes.js';
+import type { Period, Work } from './causes.js';
 import { NamedTracker } from './named-tracker.js';
 import {
   freeAbandonedFolders,
@@ -65,6 +65,12 @@ export class WorkspaceRecorder {
   /** Logs what has changed so far. A session that has never been about to write has nothing to log. */
   async catchUp(): Promise<void> {
     if (this.#tracker || this.#interrupted) await this.#exclusively((tracker) => this.#record(tracker));
+  }
+
+  /** Logs the changes that are known already. It does nothing while another look is under way. */
+  async logNoticed(): Promise<void> {
+    if (!this.#tracker || this.#mutex.isLocked()) return;
+    await this.#exclusively(async (tracker) => tracker.recordNoticed?.(this.#period()));
   }
 
   /** Catches up, and then runs a task that logs its own changes, which are not counted again. */
@@ -146,10 +152,13 @@ export class WorkspaceRecorder {
   }
 
   async #record(tracker: Tracker, next?: Work): Promise<void> {
-    const period = { works: this.#suspected(), ms: Date.now() - this.#lookedAt };
     const named = [...this.#running, next].flatMap((work) => work?.path ?? []);
-    await tracker.record(period, named);
+    await tracker.record(this.#period(), named);
     this.#lookedAt = Date.now();
+  }
+
+  #period(): Period {
+    return { works: this.#suspected(), ms: Date.now() - this.#lookedAt };
   }
 
   /** Jobs come last, because they are the least likely. */
