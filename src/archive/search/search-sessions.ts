@@ -15,8 +15,8 @@ type SearchedStore = LogSource & Pick<Store, 'readMatching'>;
 
 /** Headers and context are not searched, since most sessions have the same. */
 const UNSEARCHED_TYPES = ['request/header', 'context/added'];
-/** While the store scans one session, the query for the next is made. Folding would only take more memory that way. */
-const SESSIONS_AT_ONCE = 8;
+/** A store can scan many sessions with one statement. Folding would only take more memory that way. */
+const SESSIONS_AT_ONCE = 64;
 /** Each word takes a search of its own. A text with more was pasted, and is looked for as it is. */
 const MAX_TERMS = 12;
 

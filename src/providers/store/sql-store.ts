@@ -33,7 +33,7 @@ import {
 import { listSessionIds, listSessions, restoreSummary } from './listing.js';
 import { restoreLostHeads } from './lost-heads.js';
 import { postMail, readMailboxes, removeMail } from './mailbox.js';
-import { readMatching } from './matching.js';
+import { type FirstMatchQuery, readFirstMatches, readMatching } from './matching.js';
 import { isPlain } from './plain-batches.js';
 import type { Database } from './schema.js';
 import { makeTrims, readBeginnings, readSessionIds } from './trim.js';
@@ -53,6 +53,7 @@ export class SqlStore implements ClosableStore {
   readonly #release: Serve<Lease, void>;
   readonly #appendPlain: Serve<Batch, boolean>;
   readonly #readMailbox: Serve<string, Mail[]>;
+  readonly #readFirstMatch: Serve<FirstMatchQuery, EventRecord[]>;
 
   constructor(db: Database, engine: Engine) {
     this.figures = new SqlFigureTable(db, engine);
@@ -66,6 +67,7 @@ export class SqlStore implements ClosableStore {
     this.#release = forLeases((leases) => releaseLeases(db, engine, leases));
     this.#appendPlain = inGroups((batches) => engine.appendPlain(db, batches));
     this.#readMailbox = inGroups((sessions) => readMailboxes(db, engine, sessions));
+    this.#readFirstMatch = inGroups((queries) => readFirstMatches(db, engine, queries));
   }
 
   async acquire(session: string): Promise<Lease> {
@@ -113,6 +115,8 @@ export class SqlStore implements ClosableStore {
   }
 
   readMatching(session: string, after: number, limit: number, conditions: RecordCondition[]): Promise<EventRecord[]> {
+    // A search begins with this in every session, and in most it asks no more.
+    if (after === 0 && limit === 1) return this.#readFirstMatch({ session, conditions });
     return readMatching(this.#db, this.#engine, { session, after, limit, conditions });
   }
 
