@@ -80,6 +80,12 @@ const others = [
       pathNot: `${within(['frontends/views', ...PURE])}|node_modules/(diff|@xstate/store|lowlight|highlight[.]js)/`,
     },
   },
+  {
+    // Every command's file is loaded at every start. See runtime/load-runtime.ts.
+    name: 'commands-load-the-runtime-late',
+    from: { path: within(['frontends/cli', 'doctor']) },
+    to: { path: '^src/runtime/runtime[.]ts$', dependencyTypesNot: ['type-only'] },
+  },
   { name: 'sqlite3-in-one-file', from: { pathNot: 'sqlite-dialect' }, to: { path: 'node_modules/sqlite3/' } },
 ];
 

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import type { Undo, UndoOptions } from '../../../../changes/undo.js';
 import { indexedSession } from '../../../../core/log/catalog.js';
 import { counted } from '../../../../events/texts.js';
-import { startRuntime } from '../../../../runtime/runtime.js';
+import { loadRuntime } from '../../../../runtime/load-runtime.js';
 import { NOT_UNDONE, showPath } from '../../../views/files/file-changes.js';
 import { JSON_FLAG, type JsonFlag, parsePositive, SESSION } from '../../arguments.js';
 import type { CommandDefinition } from '../../command.js';
@@ -35,6 +35,7 @@ async function undo(session: string, { json, ...options }: JsonFlag & UndoOption
 }
 
 async function undoInWorkspace(session: string, options: UndoOptions) {
+  const { startRuntime } = await loadRuntime();
   const { runtime, services } = await startRuntime({});
   try {
     const result = await runtime.undo(session, options);
