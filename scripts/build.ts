@@ -138,7 +138,7 @@ const credentialPrograms: BuildOptions = {
 /**
  * The command carries its dependencies along, because resolving them file by file would triple its start-up time.
  * What `run` reaches should not `import()` a file of ours: esbuild would wrap each module that the file shares in a
- * function, which Node parses twice. Nor should it import `node:fs/promises` or `node:readline`, which are slow to load.
+ * function, which Node parses twice.
  */
 const command: BuildOptions = {
   ...forLauncher,

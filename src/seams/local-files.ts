@@ -1,18 +1,11 @@
-import { closeSync, constants, fstatSync, open, read, readdir, readlink, realpath, type Stats } from 'node:fs';
+import { constants, fstatSync, type Stats } from 'node:fs';
+import { open, readdir, readlink, realpath } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
-import { promisify } from 'node:util';
 import { systemCode } from '../events/errors.js';
 import type { World } from './world.js';
 
 const CHUNK_BYTES = 256 * 1024;
 const MISSING_FILE_CODES = ['ENOENT', 'ENOTDIR', 'ENAMETOOLONG'];
-
-// Every run reads files before its first request, and `node:fs/promises` takes some milliseconds to load.
-const openFile = promisify(open);
-const readInto = promisify(read);
-const readFolder = promisify(readdir);
-const readLink = promisify(readlink);
-const findRealPath = promisify(realpath.native);
 
 /** The part of a world that reads files. */
 export type Files = Pick<World, 'read' | 'list' | 'realpath'>;
@@ -35,29 +28,28 @@ export function assertRegular(path: string, stats: Stats): void {
 
 async function* readChunks(path: string): AsyncGenerator<Buffer> {
   // Without O_NONBLOCK, opening a FIFO would wait for a writer.
-  const descriptor = await openFile(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  const file = await open(path, constants.O_RDONLY | constants.O_NONBLOCK);
   try {
-    // This and the close do not wait for the disk, so they are not worth a trip to another thread.
-    const stats = fstatSync(descriptor);
+    // An open file's status does not wait for the disk, so it is not worth a trip to another thread.
+    const stats = fstatSync(file.fd);
     assertRegular(path, stats);
 
     // Files under /proc have content and a size of 0.
     let remaining = stats.size || Infinity;
     while (remaining > 0) {
-      const buffer = Buffer.allocUnsafe(Math.min(remaining, CHUNK_BYTES));
-      const { bytesRead } = await readInto(descriptor, buffer, 0, buffer.length, null);
+      const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(Math.min(remaining, CHUNK_BYTES)));
       if (bytesRead === 0) return;
       remaining -= bytesRead;
       yield buffer.subarray(0, bytesRead);
     }
   } finally {
-    closeSync(descriptor);
+    await file.close();
   }
 }
 
 async function listFolder(path: string): Promise<string[]> {
   try {
-    const names = await readFolder(path);
+    const names = await readdir(path);
     return names.sort();
   } catch (error) {
     if (isMissing(error)) return [];
@@ -67,13 +59,13 @@ async function listFolder(path: string): Promise<string[]> {
 
 async function followLinks(path: string): Promise<string> {
   try {
-    return await findRealPath(path);
+    return await realpath(path);
   } catch (error) {
     if (!isMissing(error)) throw error;
   }
 
   // No file is there yet, but its folder may be behind a link, and the path itself may be a dangling link.
   const folder = await followLinks(dirname(path));
-  const target = await readLink(path).catch(() => undefined);
+  const target = await readlink(path).catch(() => undefined);
   return target ? followLinks(resolve(folder, target)) : join(folder, basename(path));
 }

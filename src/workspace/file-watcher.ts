@@ -1,4 +1,5 @@
-import { promises as fs, lstatSync, statSync } from 'node:fs';
+import { lstatSync, statSync } from 'node:fs';
+import { readdir } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { Mutex } from 'async-mutex';
 import { systemCode } from '../events/errors.js';
@@ -129,7 +130,7 @@ export class FileWatcher {
   async #scan(folder: string, changes: Changes, shouldWatch: boolean): Promise<void> {
     // The watch comes first, so that a new file is in the listing or else raises an event.
     const isWatched = shouldWatch && this.#watch(folder);
-    const entries = await fs.readdir(folder, { withFileTypes: true }).catch((error) => {
+    const entries = await readdir(folder, { withFileTypes: true }).catch((error) => {
       if (!isGone(error)) changes.unreadable.push(folder);
       return [];
     });

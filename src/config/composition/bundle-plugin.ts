@@ -1,4 +1,4 @@
-import { promises as fs } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { isBuiltin } from 'node:module';
 import { dirname, extname, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -173,7 +173,7 @@ async function loadFile(path: string, tracker: FileTracker): Promise<OnLoadResul
   if (!SCRIPT_FILE.test(path)) return undefined;
 
   const loader = extname(path).endsWith('ts') ? 'ts' : 'js';
-  const contents = await fs.readFile(path, 'utf8');
+  const contents = await readFile(path, 'utf8');
   if (!USES_ITS_LOCATION.test(contents)) return { contents, loader };
 
   const { transform } = await import('esbuild');

@@ -1,4 +1,4 @@
-import { promises as fs } from 'node:fs';
+import { chmod, lstat, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { indexedSessions } from '../../core/log/catalog.js';
 import type { Store } from '../../seams/store.js';
@@ -79,7 +79,7 @@ export async function withCopiesRemoved<Result extends { removed: string[] }>(
 }
 
 async function removeAllBut(kept: PathMap<true>, root: string, folder: string): Promise<void> {
-  const entries = await fs.readdir(join(root, folder), { withFileTypes: true }).catch(() => []);
+  const entries = await readdir(join(root, folder), { withFileTypes: true }).catch(() => []);
   for (const entry of entries) {
     const path = join(folder, entry.name);
     if (entry.isDirectory() && kept.reaches(path)) await removeAllBut(kept, root, path);
@@ -89,17 +89,17 @@ async function removeAllBut(kept: PathMap<true>, root: string, folder: string): 
 
 async function remove(path: string): Promise<void> {
   try {
-    await fs.rm(path, { recursive: true, force: true });
+    await rm(path, { recursive: true, force: true });
   } catch {
     // Go, for one, makes its folders read-only.
     await unlockFolders(path);
-    await fs.rm(path, { recursive: true, force: true });
+    await rm(path, { recursive: true, force: true });
   }
 }
 
 async function unlockFolders(path: string): Promise<void> {
-  const stats = await fs.lstat(path).catch(() => undefined);
+  const stats = await lstat(path).catch(() => undefined);
   if (!stats?.isDirectory()) return;
-  await fs.chmod(path, 0o700);
-  for (const name of await fs.readdir(path)) await unlockFolders(join(path, name));
+  await chmod(path, 0o700);
+  for (const name of await readdir(path)) await unlockFolders(join(path, name));
 }

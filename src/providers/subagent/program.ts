@@ -1,8 +1,8 @@
+import { createInterface } from 'node:readline';
 import { setTimeout } from 'node:timers/promises';
 import { messageOf, systemCode } from '../../events/errors.js';
 import type { JsonObject } from '../../events/fields.js';
 import { parseObject } from '../../events/json.js';
-import { lineReader } from '../../platform/line-reader.js';
 import { followTail } from '../../platform/tail.js';
 import type { ExternalJob, SubagentProvider } from '../../seams/subagent.js';
 import type { Program, World } from '../../seams/world.js';
@@ -61,7 +61,7 @@ export async function runJsonLinesAgent(
   try {
     program.stdin.end(job.input);
     program.stdout.on('data', job.record);
-    for await (const line of lineReader(program.stdout)) onMessage(parseObject(line) ?? {});
+    for await (const line of createInterface({ input: program.stdout })) onMessage(parseObject(line) ?? {});
     return await program.exitReport;
   } finally {
     job.signal.removeEventListener('abort', program.end);

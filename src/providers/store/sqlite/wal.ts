@@ -1,5 +1,6 @@
 import { execFile } from 'node:child_process';
-import { promises as fs, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { uptime } from 'node:os';
 import { promisify } from 'node:util';
 import { systemCode } from '../../../events/errors.js';
@@ -66,7 +67,7 @@ async function readInOtherProcess(file: string, bytes: number): Promise<Buffer> 
 
 async function readWal(path: string): Promise<Buffer | undefined> {
   try {
-    return await fs.readFile(`${path}-wal`);
+    return await readFile(`${path}-wal`);
   } catch (error) {
     if (systemCode(error) === 'ENOENT') return undefined;
     throw error;

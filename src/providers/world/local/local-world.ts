@@ -1,8 +1,8 @@
 import { spawn } from 'node:child_process';
-import { access, mkdtempSync } from 'node:fs';
+import { mkdtempSync } from 'node:fs';
+import { access } from 'node:fs/promises';
 import { homedir, tmpdir } from 'node:os';
 import { resolve } from 'node:path';
-import { promisify } from 'node:util';
 import { localFiles } from '../../../seams/local-files.js';
 import type { Execution, Exit, Program, World } from '../../../seams/world.js';
 import { resolvePath } from '../paths.js';
@@ -43,7 +43,7 @@ export class LocalWorld implements World {
   async exists(path: string): Promise<boolean> {
     const absolute = this.resolve(path);
     try {
-      await promisify(access)(absolute);
+      await access(absolute);
       return true;
     } catch {
       return false;

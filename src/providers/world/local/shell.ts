@@ -2,8 +2,8 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { existsSync, mkdirSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { constants } from 'node:os';
+import { createInterface } from 'node:readline';
 import { systemCode } from '../../../events/errors.js';
-import { lineReader } from '../../../platform/line-reader.js';
 import type { CommandStopped, Execution, Exit } from '../../../seams/world.js';
 import { watchForStop } from '../watch-for-stop.js';
 import { OutputPipe } from './output-pipe.js';
@@ -51,7 +51,7 @@ export class Shell {
     const input = bash.stdin as Socket;
     const reports = bash.stdio[3] as Socket;
     this.#bash = bash;
-    this.#reports = lineReader(reports)[Symbol.asyncIterator]();
+    this.#reports = createInterface({ input: reports })[Symbol.asyncIterator]();
     this.#exited = waitForExit(bash).finally(() => {
       this.isAlive = false;
     });

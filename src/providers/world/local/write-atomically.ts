@@ -1,4 +1,5 @@
-import { constants, promises as fs, type Stats } from 'node:fs';
+import { constants, type Stats } from 'node:fs';
+import { access, mkdir, open, rename, rm, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { nanoid } from 'nanoid';
 import { systemCode } from '../../../events/errors.js';
@@ -14,13 +15,13 @@ export async function writeAtomically(path: string, bytes: Uint8Array): Promise<
   if (existing) {
     assertRegular(path, existing);
     // A rename would get around a read-only file's permissions.
-    await fs.access(target, constants.W_OK);
+    await access(target, constants.W_OK);
   } else {
-    await fs.mkdir(dirname(target), { recursive: true });
+    await mkdir(dirname(target), { recursive: true });
   }
 
   const temporary = join(dirname(target), `.${basename(target).slice(0, NAME_PREFIX_LENGTH)}.${nanoid(8)}.tmp`);
-  const file = await fs.open(temporary, 'wx', existing ? 0o600 : 0o666);
+  const file = await open(temporary, 'wx', existing ? 0o600 : 0o666);
   try {
     await file.writeFile(bytes);
     if (existing) {
@@ -29,9 +30,9 @@ export async function writeAtomically(path: string, bytes: Uint8Array): Promise<
       await file.chmod(existing.mode);
     }
     await file.datasync();
-    await fs.rename(temporary, target);
+    await rename(temporary, target);
   } catch (error) {
-    await fs.rm(temporary, { force: true });
+    await rm(temporary, { force: true });
     throw error;
   } finally {
     await file.close();
@@ -40,7 +41,7 @@ export async function writeAtomically(path: string, bytes: Uint8Array): Promise<
 
 async function statIfExists(path: string): Promise<Stats | undefined> {
   try {
-    return await fs.stat(path);
+    return await stat(path);
   } catch (error) {
     if (systemCode(error) === 'ENOENT') return undefined;
     throw error;

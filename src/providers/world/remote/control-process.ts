@@ -1,7 +1,7 @@
 import { type ChildProcessWithoutNullStreams, type StdioOptions, spawn } from 'node:child_process';
 import type { Server, Socket } from 'node:net';
+import { createInterface } from 'node:readline';
 import { messageOf, systemCode } from '../../../events/errors.js';
-import { lineReader } from '../../../platform/line-reader.js';
 import { followTail } from '../../../platform/tail.js';
 
 /** What a control process prints when it is ready. The rest of that line is its own to fill. */
@@ -101,7 +101,7 @@ export class ControlProcess {
   #readReadyLine(): Promise<string | undefined> {
     return new Promise((resolve) => {
       let isReady = false;
-      lineReader(this.#child.stdout).on('line', (line) => {
+      createInterface({ input: this.#child.stdout }).on('line', (line) => {
         if (!line.includes(READY)) return;
         isReady = true;
         resolve(line.split(READY)[1] ?? '');

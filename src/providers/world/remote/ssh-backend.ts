@@ -1,5 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process';
-import { promises as fs, mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { machine as localMachine, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { messageOf, VerbatimError } from '../../../events/errors.js';
@@ -119,7 +120,7 @@ export class SshBackend implements Backend {
 
 async function copyRipgrep(world: Pick<World, 'exec' | 'write'>, path: string): Promise<string> {
   const { rgPath } = await import('@vscode/ripgrep');
-  await world.write(path, await fs.readFile(rgPath));
+  await world.write(path, await readFile(rgPath));
   await world.exec({
     command: `chmod +x ${shellQuote(path)}`,
     timeoutMs: CHMOD_TIMEOUT_MS,
