@@ -4,7 +4,7 @@ import { changedAddressWarning, whyAddressIsIgnored, withEnvironmentAddress } fr
 import { FileTracker } from '../config/layers/file-tracker.js';
 import type { SettingsChange } from '../config/resolve-settings.js';
 import type { LogWriter } from '../core/log/log-writer.js';
-import { providerName } from '../core/turn/step-setup.js';
+import { providerName } from '../events/model-name.js';
 import type { Settings } from '../events/settings.js';
 import type { Headers } from '../projections/session/header.js';
 import { type ModelProvider, models } from '../seams/model.js';

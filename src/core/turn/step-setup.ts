@@ -70,8 +70,6 @@ export interface StepEnvironment {
 
 const PRINTABLE_ASCII = /^[ -~]+$/;
 
-export { providerName };
-
 /** Reads what a step uses out of a session's plugins and settings. Throws if the settings name no usable model. */
 export function setUpStep(scope: Scope, sessionSettings: Settings, environment: StepEnvironment): StepSetup {
   const { keyOf, defaultsFor, cacheKey, permissions } = environment;
