@@ -9,13 +9,25 @@ import type { Batch, Lease } from '../src/seams/store.js';
 import { NO_POSTGRES, POSTGRES_BIN, query, startCluster } from '../tests/support/postgres.js';
 import { check, median, middle, skip } from './harness.js';
 
-const WORKERS = 6;
-const SESSIONS_PER_WORKER = 8;
+/** A worker is one store with its pool of connections. */
+interface Load {
+  workers: number;
+  sessionsEach: number;
+  /** What is added to each flush of the write-ahead log, to stand for a disk on the network or a standby. */
+  flushDelayMs: number;
+}
+
+const LOADS: Load[] = [
+  // With one session each, no two commits can share a statement.
+  { workers: 16, sessionsEach: 1, flushDelayMs: 0 },
+  { workers: 6, sessionsEach: 8, flushDelayMs: 0 },
+  { workers: 6, sessionsEach: 8, flushDelayMs: 1 },
+  { workers: 6, sessionsEach: 8, flushDelayMs: 3 },
+];
 const ROUNDS = 3;
-const ROUND_MS = 1200;
-/** What is added to each flush of the write-ahead log, to stand for a disk on the network or a standby. */
-const FLUSH_DELAYS_MS = [0, 1, 3];
-const MIN_GAIN = 2;
+const ROUND_MS = 1500;
+/** The second is lower because that store, too, puts many sessions' commits in one statement. */
+const MIN_GAIN = { overCheckout: 2, overNotifications: 1.2 };
 const RESULT = JSON.stringify({ text: Array.from({ length: 500 }, (_, n) => n).join() });
 const NOTIFYING_TRIGGER = `create or replace function tell() returns trigger language plpgsql as $$
     begin notify verbatim_events; return null; end $$;
@@ -25,7 +37,7 @@ const NOTIFYING_TRIGGER = `create or replace function tell() returns trigger lan
 type Opener = (url: string) => Promise<ClosableStore>;
 
 if (!POSTGRES_BIN) skip(NO_POSTGRES);
-const cluster = await startCluster('-c commit_siblings=0');
+const cluster = await startCluster('-c commit_siblings=0 -c max_connections=200');
 process.once('exit', cluster.remove);
 
 /** Opens another checkout's store. Without one, it opens today's and has each commit send a notification. */
@@ -67,12 +79,12 @@ async function takeSteps(store: ClosableStore, lease: Lease, until: number): Pro
 }
 
 /** Opens a store for each worker, and gives a function that measures one round on them. */
-async function openWorkers(open: Opener, flushDelayMs: number) {
+async function openWorkers(open: Opener, { workers, sessionsEach, flushDelayMs }: Load) {
   const url = await cluster.database();
   await query(url, `alter database ${new URL(url).pathname.slice(1)} set commit_delay = ${flushDelayMs * 1000}`);
   const stores: ClosableStore[] = [];
-  for (let n = 0; n < WORKERS; n++) stores.push(await open(url));
-  const storeOfSession = stores.flatMap((store) => Array<ClosableStore>(SESSIONS_PER_WORKER).fill(store));
+  for (let n = 0; n < workers; n++) stores.push(await open(url));
+  const storeOfSession = stores.flatMap((store) => Array<ClosableStore>(sessionsEach).fill(store));
 
   async function measure(round: number): Promise<number> {
     const sessions = await Promise.all(
@@ -85,10 +97,10 @@ async function openWorkers(open: Opener, flushDelayMs: number) {
   return { measure, close: () => Promise.all(stores.map((store) => store.close())) };
 }
 
-async function compare(openOther: Opener, flushDelayMs: number) {
+async function compare(openOther: Opener, load: Load) {
   const sides = {
-    today: await openWorkers(openPostgres, flushDelayMs),
-    other: await openWorkers(openOther, flushDelayMs),
+    today: await openWorkers(openPostgres, load),
+    other: await openWorkers(openOther, load),
   };
   const pairs: { today: number; other: number }[] = [];
   for (let round = 0; round < ROUNDS; round++) {
@@ -100,7 +112,7 @@ async function compare(openOther: Opener, flushDelayMs: number) {
   await Promise.all([sides.today.close(), sides.other.close()]);
 
   return {
-    flushDelayMs,
+    ...load,
     today: median(pairs.map(({ today }) => today)),
     other: median(pairs.map(({ other }) => other)),
     ratio: Number(middle(pairs.map(({ today, other }) => today / other)).toFixed(2)),
@@ -110,9 +122,10 @@ async function compare(openOther: Opener, flushDelayMs: number) {
 const checkout = process.argv[2];
 const openOther = await otherOpener(checkout);
 const rows = [];
-for (const flushDelayMs of FLUSH_DELAYS_MS) rows.push(await compare(openOther, flushDelayMs));
+for (const load of LOADS) rows.push(await compare(openOther, load));
 
 console.log(`Steps a second. The other store is ${checkout ?? "today's, with a notification in each commit"}.`);
 console.table(rows);
 const gain = rows.at(-1)?.ratio ?? NaN;
-check(gain > MIN_GAIN, `with the slowest flush, the store takes ${gain} times the steps of the other`);
+const minGain = checkout ? MIN_GAIN.overCheckout : MIN_GAIN.overNotifications;
+check(gain > minGain, `with the slowest flush, the store takes ${gain} times the steps of the other`);
