@@ -46,5 +46,7 @@ test("an editor shows each setting's doc comment on the options in the built typ
   const commentOn = (name) => ts.displayPartsToString(options.getProperty(name).getDocumentationComment(checker));
 
   expect(commentOn('maxSteps')).toBe('Model replies in one turn.');
-  expect(DECLARED_SETTINGS.map(([name]) => name).filter((name) => !commentOn(name))).toEqual([]);
+  // Only Verbatim sets these two, so they are no options.
+  const names = DECLARED_SETTINGS.map(([name]) => name).filter((name) => !['copyOf', 'baseUrlVariable'].includes(name));
+  expect(names.filter((name) => !commentOn(name))).toEqual([]);
 });
