@@ -17,7 +17,7 @@ export interface Tool extends Named, ToolTraits {
   overlap: number;
   /** The shape of the result, for code that calls the tool. */
   output?: ToolResultFormat;
-  /** @internal Whether another plugin's tool of the same name takes this one's place. */
+  /** Whether another plugin's tool of the same name takes this one's place. */
   givesWay?: boolean;
   /** @internal Says whether the user must approve a call. `defineTool` makes it from the option of this name. */
   needsApproval?(input: unknown): Promise<boolean>;
@@ -98,7 +98,7 @@ export interface ToolOutput {
    * The model sees both, with the number of bytes that were left out between them.
    */
   tail?: OutputTail;
-  /** @internal A file that the call has shown or written. `ToolContext.lastSeen` gives its hashes from then on. */
+  /** A file that the call has shown or written. `ToolContext.lastSeen` gives its hashes from then on. */
   seen?: SeenFile;
 }
 
@@ -151,9 +151,9 @@ export interface ToolContext {
    * gave the model. It returns undefined if the session has no output of that name.
    */
   keptOutput(name: string): Promise<Uint8Array | undefined>;
-  /** @internal The hashes of a file's lines as the model last saw them, or undefined if it never has. */
+  /** The hashes of a file's lines as the model last saw them, or undefined if it never has. */
   lastSeen?(realPath: string): string | undefined;
-  /** @internal The same, but without what a read has shown since this call was made, as one in the same reply does. */
+  /** The same, but without what a read has shown since this call was made, as one in the same reply does. */
   seenBeforeCall?(realPath: string): string | undefined;
   /**
    * Calls another tool through the pipeline. The model does not see the result.
@@ -213,9 +213,7 @@ export const tools: Registry<Tool> = {
 export interface ToolHook extends Named {
   /** Returns a reason to refuse the call, or undefined to permit it, or the terms on which it may go on. */
   before?(call: Call, context: HookContext): BeforeHookResult | Promise<BeforeHookResult>;
-  /**
-   * @internal An external agent's calls pass no hook, so a hook with `before` forbids such agents unless this is set.
-   */
+  /** An external agent's calls pass no hook, so a hook with `before` forbids such agents unless this is set. */
   sparesExternalAgents?: boolean;
   /** Returns the output that the model should see instead, or undefined to leave the output as it is. */
   after?(

@@ -48,14 +48,11 @@ export interface Execution {
   /** Decides on this command's connections in place of the world's gate, so that the log says which call made them. */
   gate?: HostGate;
   /**
-   * @internal The command is Verbatim's own, and needs no network. It runs in the sandbox as that stands: it waits
-   * neither for the proxy nor for new files to be protected.
+   * The command is Verbatim's own, and needs no network. It runs in the sandbox as that stands: it waits neither for
+   * the proxy nor for new files to be protected.
    */
   isHousekeeping?: boolean;
-  /**
-   * @internal The user has typed the command, so what it changes is not the agent's doing. A world runs it like any
-   * other.
-   */
+  /** The user has typed the command, so what it changes is not the agent's doing. A world runs it like any other. */
   isByUser?: boolean;
 }
 
