@@ -53,6 +53,7 @@ test('it sums by day and since a time, with what the cache saved and what a brea
   expect((await cost(it, '--since', '2026-03-02')).total.usd).toBe(0.031);
   expect((await cost(it, '--since', '2026-03-02T14:01+02:00')).total.requests).toBe(0);
   expect((await cost(it, '--since', '2026-02-30')).error.code).toBe('usage');
+  expect((await cost(it, '--since', '999y')).total).toEqual((await cost(it)).total);
 });
 
 test('a billed request counts once: through a failure, forks, an import and the removal of an origin', async () => {
