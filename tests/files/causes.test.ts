@@ -1,3 +1,4 @@
+import { open, writeFile } from 'node:fs/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { LONG_WORK } from '../../src/core/files/recorder/causes.js';
 import * as changeFile from '../../src/tools/files/change-file.js';
@@ -76,4 +77,25 @@ test('an ignored file is not the work of a killed command that removed its rule'
   await it.killedTurn('rm .gitignore; touch new');
   expect(await it.runtime.undo(it.id)).toMatchObject({ restored: ['.gitignore', 'new'] });
   expect(it.read('.env')).toBe('mine');
+});
+
+test("a file tool's temporary file is not recorded when other work ends in the middle of the write", async () => {
+  const it = await editingRig({ a: 'old' });
+  await it.turn('true');
+  const changedPaths = async () => (await recordedChanges(it, it.id)).map(([, path]) => path);
+
+  const file = await open(`${it.cwd}/a`);
+  await file.close();
+  const sync = vi.spyOn(Object.getPrototypeOf(file), 'datasync').mockImplementationOnce(async () => {
+    await writeFile(`${it.home}/go`, '');
+    await vi.waitUntil(async () => (await changedPaths()).includes('b'), { timeout: 20_000 });
+  });
+  onTestFinished(() => sync.mockRestore());
+
+  const job = bash(`until [ -e ${it.home}/go ]; do sleep 0.02; done; touch b`, { background: true });
+  await it.turn(job, call('write', { path: 'a', content: 'new' }));
+  expect(await changedPaths()).toEqual(['b', 'a']);
+
+  await it.turn(call('write', { path: '.a.original.tmp', content: 'only its name is like that' }));
+  expect(await changedPaths()).toEqual(['b', 'a', '.a.original.tmp']);
 });

@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { basename, join, relative } from 'node:path';
 import { ABSENT } from '../../../events/file-states.js';
 import type { FileChange } from '../../../events/vocabulary/files.js';
 import { pathsFromRoot } from '../../../platform/files/path-ancestry.js';
+import { isTemporaryFile } from '../../../platform/files/temporary-names.js';
 import { localFiles } from '../../../seams/local-files.js';
 import type { Copies } from '../../../workspace/copies.js';
 import { signatureOf, statFileOrLink } from '../../../workspace/disk.js';
@@ -103,7 +104,9 @@ export class TreeTracker implements Tracker {
 
   async #logChangesAmong(touched: Suspects, period: Period): Promise<void> {
     await this.#parts.reader.refreshRules();
-    const present = touched.present.flatMap((path) => this.#suspectIfChanged(path) ?? []);
+    const present = touched.present
+      .flatMap((path) => this.#suspectIfChanged(path) ?? [])
+      .filter(({ path, before }) => before.type !== 'absent' || !isAboutToBeRenamed(path, period));
     const gone = touched.gone.map((path) => this.#suspect(path, undefined));
     const groups = await sortByCause(period, [...present, ...gone], (path) => this.#locate(path));
     for (const { cause, changes } of groups) await logSuspects(this.#parts, cause, changes);
@@ -145,4 +148,11 @@ export class TreeTracker implements Tracker {
       return undefined;
     }
   }
+}
+
+/** Whether a path is the temporary file of a file tool that is still at work, and not the file that the tool names. */
+function isAboutToBeRenamed(path: string, { works }: Period): boolean {
+  if (!isTemporaryFile(path)) return false;
+  const named = works.flatMap((work) => (work.isFileTool && work.path ? basename(work.path) : []));
+  return named.length > 0 && !named.includes(basename(path));
 }

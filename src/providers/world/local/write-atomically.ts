@@ -1,12 +1,9 @@
 import { constants, type Stats } from 'node:fs';
 import { access, mkdir, open, rename, rm, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { nanoid } from 'nanoid';
 import { systemCode } from '../../../events/errors.js';
+import { temporaryName } from '../../../platform/files/temporary-names.js';
 import { assertRegular, localFiles } from '../../../seams/local-files.js';
-
-/** A temporary file takes only the start of its target's name, so that its own name cannot be too long. */
-const NAME_PREFIX_LENGTH = 40;
 
 /** Writes a temporary file and renames it over the target, so that no reader sees half a file. It follows links. */
 export async function writeAtomically(path: string, bytes: Uint8Array): Promise<void> {
@@ -20,7 +17,7 @@ export async function writeAtomically(path: string, bytes: Uint8Array): Promise<
     await mkdir(dirname(target), { recursive: true });
   }
 
-  const temporary = join(dirname(target), `.${basename(target).slice(0, NAME_PREFIX_LENGTH)}.${nanoid(8)}.tmp`);
+  const temporary = join(dirname(target), temporaryName(basename(target)));
   const file = await open(temporary, 'wx', existing ? 0o600 : 0o666);
   try {
     await file.writeFile(bytes);
