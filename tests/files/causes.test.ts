@@ -1,6 +1,8 @@
+import { once } from 'node:events';
 import { open, writeFile } from 'node:fs/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { LONG_WORK } from '../../src/core/files/recorder/causes.js';
+import { WatchedTree } from '../../src/core/files/recorder/watched-tree.js';
 import * as changeFile from '../../src/tools/files/change-file.js';
 import { editingRig } from '../support/editing.js';
 import { mcpProgram, toolNamed } from '../support/mcp.js';
@@ -98,4 +100,25 @@ test("a file tool's temporary file is not recorded when other work ends in the m
 
   await it.turn(call('write', { path: '.a.original.tmp', content: 'only its name is like that' }));
   expect(await changedPaths()).toEqual(['b', 'a', '.a.original.tmp']);
+});
+
+test('a session that closes during its first look at the workspace does not say that there are too many files', async () => {
+  const it = await editingRig({ a: 'old' });
+  const { list } = WatchedTree.prototype;
+  const listing = vi.spyOn(WatchedTree.prototype, 'list').mockImplementationOnce(async function (maxPaths, signal) {
+    await once(signal, 'abort');
+    return list.call(this, maxPaths, signal);
+  });
+  onTestFinished(() => listing.mockRestore());
+
+  const session = await it.open();
+  it.moves.push('printf new > a');
+  const turn = session.run('Go.');
+  await expect.poll(() => it.events('tool/started')).toHaveLength(1);
+  await expect.poll(() => listing.mock.calls).toHaveLength(1);
+  session.cancel();
+  await turn;
+  await session.close();
+  expect(await it.events('files/baseline')).toEqual([]);
+  expect(await it.events('session/warned')).toEqual([]);
 });

@@ -52,6 +52,8 @@ export function scriptRunner(place: Pick<RecordedPlace, 'world' | 'mayRunGit'>, 
     const onOutput = (chunk: Buffer) => void chunks.push(chunk);
     const execution = { command, timeoutMs: SCRIPT_TIMEOUT_MS, signal, onOutput, isHousekeeping: true };
     const exit = await place.world.exec(execution).catch(() => undefined);
+    // A script that was stopped has not shown that git lacks anything.
+    signal.throwIfAborted();
     return exit?.ended === 'exit' && exit.code === 0 ? Buffer.concat(chunks) : undefined;
   };
 }

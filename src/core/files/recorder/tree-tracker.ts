@@ -51,6 +51,7 @@ export class TreeTracker implements Tracker {
     try {
       await reader.refreshRules();
       const paths = await tree.list(place.holdsHome ? MAX_PATHS.inHome : MAX_PATHS.inProject, signal);
+      signal.throwIfAborted();
       if (!paths) return undefined;
       await takeSnapshot({ tree, reader, git, gitAskedAt, room: spareRoom(place.folder), signal }, paths);
       tracker = new TreeTracker(place, { log, tree, reader, run, roomInStore: place.roomInStore }, git);
