@@ -23,6 +23,7 @@ async function versionOf(state, blob) {
   if (state.type === 'unkept') return state.reason;
   if (!state.blobs) return fileVersion(state.mode, state.sha256);
   const blobs = await Promise.all(state.blobs.map(async (hash) => Buffer.from(await blob(hash))));
+  if (state.gzip) blobs[0] = gunzipSync(blobs[0]);
   return fileVersion(state.mode, sha256(blobs.reduce(applyDelta)));
 }
 

@@ -32,7 +32,7 @@ export class FileChecker {
 
   async #checkState(subject: string, state: FileState): Promise<string[]> {
     if (state.type !== 'file') return [];
-    const key = [state.sha256, state.bytes, ...state.blobs].join();
+    const key = [state.sha256, state.bytes, state.gzip, ...state.blobs].join();
     if (this.#checked.has(key)) return [];
     this.#checked.add(key);
     return findProblems(subject, readFileContent(this.#store, state));

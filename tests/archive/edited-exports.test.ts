@@ -77,6 +77,8 @@ test('an export with a path that leaves the workspace, or with malformed content
     [() => ({ bytes: 1 }), 'does not have 1 bytes'],
     [() => ({ mode: 0o4755 }), 'mode'],
     [() => ({ blobs: [sha256('Absent.')] }), 'is missing'],
+    [() => ({ gzip: true }), 'incorrect header check'],
+    [({ addBlob }) => ({ gzip: true, blobs: [addBlob(gzipSync(Buffer.alloc(17 * 2 ** 20)))] }), 'larger than'],
     [() => ({ blobs: Array(9).fill(sha256('Text.')) }), 'blobs'],
     // A blob cannot name another, so the nearest thing to a loop is a blob that is a delta on itself.
     [() => ({ blobs: [sha256('Text.'), sha256('Text.')] }), 'unknown instruction'],

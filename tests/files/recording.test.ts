@@ -293,7 +293,7 @@ describe('the recorder', () => {
     expect([changes.length, changes[0][2], changes.at(-1)[3]]).toEqual([20, text, shell(it, 'cat big')]);
     const hashes = new Set((await it.events()).flatMap(fileBlobs));
     const blobs = await cold(it.store, (_archive, store) => Promise.all([...hashes].map((hash) => store.blob(hash))));
-    expect(Buffer.concat(blobs).length).toBeLessThan(text.length + 8000);
+    expect(Buffer.concat(blobs).length).toBeLessThan(text.length / 3);
   });
 
   test('does not count again what was logged ahead', async () => {

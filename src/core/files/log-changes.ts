@@ -5,6 +5,7 @@ import {
   type FileState,
   type KeptFile,
   MAX_FILE_BLOBS,
+  type StoredContent,
 } from '../../events/vocabulary/files.js';
 import type { EventOf } from '../../events/vocabulary.js';
 import { sha256 } from '../../platform/hash.js';
@@ -32,6 +33,8 @@ export interface NewChange {
 
 /** A smaller file is kept whole, because to name a delta would cost about as much. */
 const MIN_BYTES_FOR_DELTA = 2048;
+/** A smaller file would gain little, and a larger one would hold up its step. */
+const GZIPPED_BYTES = { min: 1024, max: 2 ** 20 };
 
 /**
  * Stages one `files/changed` event, with the content that the log lacks. A file that is too large, or that holds a
@@ -52,8 +55,7 @@ export async function logChanges(
 }
 
 /** A version of a file that the log has, on which a delta can build. */
-interface Base {
-  blobs: string[];
+interface Base extends StoredContent {
   content: Buffer;
 }
 
@@ -96,11 +98,21 @@ class ContentKeeper {
 
     const file = { type: 'file', mode, sha256: sha256(content), bytes: content.length } as const;
     if (previous?.type === 'file') {
-      const blobs = await this.#buildOn(previous, previousContent, { ...file, content });
-      if (blobs) return { ...file, blobs };
+      const stored = await this.#buildOn(previous, previousContent, { ...file, content });
+      if (stored) return { ...file, ...stored };
     }
-    this.newBlobs.set(file.sha256, content);
-    return { ...file, blobs: [file.sha256] };
+    return { ...file, ...this.#keepWhole(content, file.sha256) };
+  }
+
+  #keepWhole(content: Buffer, hash: string): StoredContent {
+    const gzipped = gzipIfSmaller(content);
+    if (gzipped && !this.#log.holdsKey(gzipped)) return { blobs: [this.#addBlob(gzipped)], gzip: true };
+    return { blobs: [this.#addBlob(content, hash)] };
+  }
+
+  #addBlob(bytes: Buffer, hash = sha256(bytes)): string {
+    this.newBlobs.set(hash, bytes);
+    return hash;
   }
 
   /** Gives the blobs of a file in terms of its previous version, unless that saves too little. */
@@ -108,25 +120,29 @@ class ContentKeeper {
     previous: KeptFile,
     previousContent: Buffer | undefined,
     next: { sha256: string; content: Buffer },
-  ): Promise<string[] | undefined> {
-    if (previous.sha256 === next.sha256) return previous.blobs;
+  ): Promise<StoredContent | undefined> {
+    if (previous.sha256 === next.sha256) return { blobs: previous.blobs, gzip: previous.gzip };
     if (!previousContent || next.content.length < MIN_BYTES_FOR_DELTA) return undefined;
 
     const isFull = previous.blobs.length === MAX_FILE_BLOBS;
-    const base = isFull ? await this.#wholeFileOf(previous) : { blobs: previous.blobs, content: previousContent };
+    const base = isFull ? await this.#wholeFileOf(previous) : { ...previous, content: previousContent };
     if (!base) return undefined;
 
     const delta = makeDelta(base.content, next.content);
     if (delta.length > next.content.length / 2 || this.#log.holdsKey(delta)) return undefined;
-    const hash = sha256(delta);
-    this.newBlobs.set(hash, delta);
-    return [...base.blobs, hash];
+    return { blobs: [...base.blobs, this.#addBlob(delta)], gzip: base.gzip };
   }
 
   /** A chain that is full starts again from its first blob, with one delta for all that has changed since. */
   async #wholeFileOf(file: KeptFile): Promise<Base | undefined> {
-    const blobs = file.blobs.slice(0, 1);
-    const content = await joinBlobs(this.#log.store, blobs).catch(() => undefined);
-    return content && { blobs, content };
+    const stored = { blobs: file.blobs.slice(0, 1), gzip: file.gzip };
+    const content = await joinBlobs(this.#log.store, stored).catch(() => undefined);
+    return content && { ...stored, content };
   }
+}
+
+function gzipIfSmaller(content: Buffer): Buffer | undefined {
+  if (content.length < GZIPPED_BYTES.min || content.length > GZIPPED_BYTES.max) return undefined;
+  const gzipped = process.getBuiltinModule('node:zlib').gzipSync(content);
+  return gzipped.length < content.length ? gzipped : undefined;
 }

@@ -35,9 +35,13 @@ const keptFile = hashedFile.extend({
    * because the model may never have seen a file, so an export holds them only on request.
    */
   blobs: z.array(sha256).min(1).max(MAX_FILE_BLOBS),
+  /** Set if the first blob is gzipped. */
+  gzip: z.literal(true).optional(),
 });
 /** A regular file whose content is in the store. */
 export type KeptFile = z.infer<typeof keptFile>;
+/** How a file's content lies in the store. */
+export type StoredContent = Pick<KeptFile, 'blobs' | 'gzip'>;
 
 const fileState = z.discriminatedUnion('type', [absent, keptFile, link, unkept]);
 /** What is at a path. Folders are not recorded, so a folder counts as absent. */
