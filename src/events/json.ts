@@ -51,7 +51,7 @@ const ESCAPE = /\\(?:ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(ud[89a-f][0-9a-f]{
 
 /** Turns each escaped lone surrogate in JSON text into U+FFFD, because model servers refuse a body that holds one. */
 export function wellFormedJson(json: string): string {
-  if (!ESCAPED_SURROGATE.test(json)) return json;
+  if (!json.includes('\\u') || !ESCAPED_SURROGATE.test(json)) return json;
   return json.replace(ESCAPE, (match, loneSurrogate) => (loneSurrogate ? '\ufffd' : match));
 }
 

@@ -29,6 +29,11 @@ export function chainText(previousHash: string, { session, seq, time, type, sour
 }
 
 /** Turns a record back into an event. The type is only asserted here: the invariants check it before any fold runs. */
-export function parseRecord({ session, seq, time, type, source, data }: UnhashedRecord): Event {
-  return { session, seq, time, type, source, data: JSON.parse(data) } as Event;
+export function parseRecord(record: UnhashedRecord): Event {
+  return toEvent(record, JSON.parse(record.data));
+}
+
+/** The same, for a record whose data is at hand. */
+export function toEvent({ session, seq, time, type, source }: UnhashedRecord, data: unknown): Event {
+  return { session, seq, time, type, source, data } as Event;
 }

@@ -1,5 +1,5 @@
 import { tryParse } from '../../events/json.js';
-import type { EventRecord } from '../../events/record.js';
+import { type EventRecord, toEvent } from '../../events/record.js';
 import type { Event } from '../../events/vocabulary.js';
 import { shapeViolation } from '../../invariants/shape.js';
 import type { ForkPoint, RecordCondition, Store } from '../../seams/store.js';
@@ -42,7 +42,7 @@ async function* readUpTo(seq: number, readPage: ReadPage): AsyncGenerator<Event>
 }
 
 /** Gives nothing for a damaged record. */
-export function parseIfSound({ session, seq, time, type, source, data }: EventRecord): Event | undefined {
-  const event = { session, seq, time, type, source, data: tryParse(data) } as Event;
+export function parseIfSound(record: EventRecord): Event | undefined {
+  const event = toEvent(record, tryParse(record.data));
   return event.data === undefined || shapeViolation(event) ? undefined : event;
 }

@@ -109,7 +109,7 @@ export class CacheModel {
     counts.push({ units: prompt.units.length, tokens });
 
     const others = this.#cached.filter((cached) => cached !== ancestor);
-    this.#cached = [...others, { ...prompt, counts }].slice(-DEFAULT_RULES.slots);
+    this.#cached = [...others, { counts, ...prompt }].slice(-DEFAULT_RULES.slots);
   }
 
   #cachedOnSameRoute({ header }: Prompt): CachedPrompt[] {

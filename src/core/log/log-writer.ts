@@ -3,7 +3,7 @@ import { type Observable, Subject } from 'rxjs';
 import type { BlobRef } from '../../events/content.js';
 import { VerbatimError } from '../../events/errors.js';
 import { wellFormedJson } from '../../events/json.js';
-import { chainText, EMPTY_HEAD, type Head, parseRecord } from '../../events/record.js';
+import { chainText, EMPTY_HEAD, type Head, parseRecord, toEvent } from '../../events/record.js';
 import type { Data, Draft, Event } from '../../events/vocabulary.js';
 import { accept } from '../../invariants/accept.js';
 import { sha256 } from '../../platform/hash.js';
@@ -22,7 +22,7 @@ export interface LogServices {
   ambient: Ambient;
   /** Whether staged events wait for `commit`, however long that takes. Otherwise they wait one tick at most. */
   commitsOnlyOnRequest?: boolean;
-  /** Whether no plugin and no listener will see the events, so that they need not be frozen. */
+  /** Whether the data is plain JSON that nobody will change or be shown, so that events need no copy and no freezing. */
   keepsEventsPrivate?: boolean;
 }
 
@@ -147,19 +147,22 @@ export class LogWriter {
     this.broken.throwIfAborted();
     if (this.#closed) throw new VerbatimError('closed', `Session ${this.lease.session} is closed.`);
 
-    const time = new Date(this.#services.ambient.now()).toISOString();
+    const { ambient, secrets, keepsEventsPrivate } = this.#services;
+    const time = new Date(ambient.now()).toISOString();
+    const json = secrets.stringify(data);
     const record = {
       session: this.lease.session,
       seq: this.#head.seq + 1,
       time,
       type,
       source,
-      data: this.encode(data),
+      data: wellFormedJson(json),
       hash: '',
     };
     // The folds get the event as a reader will, so live and cold state cannot differ.
-    const event = parseRecord(record);
-    if (!this.#services.keepsEventsPrivate) deepFreeze(event);
+    const needsNoCopy = keepsEventsPrivate && record.data === json && !secrets.isMasked(json);
+    const event = needsNoCopy ? toEvent(record, data) : parseRecord(record);
+    if (!keepsEventsPrivate) deepFreeze(event);
     const mail = mailSentBy(event, this.state);
     accept(this.state, event);
 

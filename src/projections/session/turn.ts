@@ -48,7 +48,8 @@ export function evolveTurn(turn: TurnState | undefined, event: Event, requests: 
   if (event.type === 'turn/started') return newTurn(event.seq);
   if (!turn || event.type === 'turn/ended') return undefined;
 
-  turn.usage = addUsage(turn.usage, billedUsage(event));
+  const billed = billedUsage(event);
+  if (billed) turn.usage = addUsage(turn.usage, billed);
   evolveSteps(turn, event, requests);
   evolveCalls(turn, event);
   return turn;
