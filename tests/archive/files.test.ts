@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { gunzipSync, gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { sha256 } from '../../src/platform/hash.js';
 import { editingRig } from '../support/editing.js';
@@ -18,7 +19,13 @@ const UNSEEN = 'never-shown-to-the-model';
 const BIG = `${UNSEEN}\n`.repeat(200);
 
 /** The text of an export, with its blobs decoded. */
-const decoded = (text) => text.replace(/"base64":"(.*?)"/g, (_, base64) => Buffer.from(base64, 'base64').toString());
+const decoded = (text) => text.replace(/"base64":"(.*?)"/g, (_, base64) => blobText(base64));
+
+function blobText(base64) {
+  const bytes = Buffer.from(base64, 'base64');
+  const isGzipped = bytes.subarray(0, 2).toString('hex') === '1f8b';
+  return String(isGzipped ? gunzipSync(bytes) : bytes);
+}
 
 function saved(text) {
   const file = join(scratch(), 'export.jsonl');
@@ -177,12 +184,13 @@ test("after a purge, Verbatim's home has no trace of a changed file, also if the
   const it = await editingRig({ 'big.txt': BIG, 'untouched.txt': BIG });
   await it.turn('echo one >> big.txt');
   await it.killedTurn('echo two >> big.txt');
+  const hasTrace = (bytes) => bytes.includes(UNSEEN) || bytes.includes(gzipSync(BIG));
   // Closing a file of the store in this process would drop the runtime's locks on it.
   const holding = () =>
     readdirSync(it.home, { recursive: true, withFileTypes: true })
       .filter((entry) => entry.isFile() && !entry.name.endsWith('shm'))
       .map((entry) => join(entry.parentPath, entry.name))
-      .filter((path) => execFileSync('cat', [path], { maxBuffer: 2 ** 26 }).includes(UNSEEN));
+      .filter((path) => hasTrace(execFileSync('cat', [path], { maxBuffer: 2 ** 26 })));
   expect(holding().join()).toMatch(/sessions\.db/);
   expect(holding().join()).toMatch(/file-copies/);
 
