@@ -313,14 +313,14 @@ test('a small terminal that changes its size keeps one of each live row, and los
   const liveRows = (...texts) => texts.map((text) => count(ui.text(), text));
   await ui.send('Go.', /Working/);
 
-  for (const [cols, rows] of [
-    [24, 10],
-    [90, 40],
-    [30, 14],
+  for (const [cols, rows, typed] of [
+    [24, 10, '.'],
+    [90, 40, '..'],
+    [30, 14, '...'],
   ]) {
     ui.resize(cols, rows);
     ui.type('.');
-    await expect.poll(ui.screen).toMatch(/❯ \.+\ncontext/);
+    await expect.poll(ui.screen).toContain(`❯ ${typed}\ncontext`);
     await expect.poll(() => ['Working', 'context', '❯ .'].map((text) => count(ui.screen(), text))).toEqual([1, 1, 1]);
   }
 

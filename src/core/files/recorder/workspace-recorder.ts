@@ -67,9 +67,9 @@ export class WorkspaceRecorder {
     if (this.#tracker || this.#interrupted) await this.#exclusively((tracker) => this.#record(tracker));
   }
 
-  /** Logs the changes that are known already. It does nothing while another look is under way. */
+  /** Logs the changes that are known already. Callers take turns, so that calls still start in their order. */
   async logNoticed(): Promise<void> {
-    if (!this.#tracker || this.#mutex.isLocked()) return;
+    if (!this.#tracker) return;
     await this.#exclusively(async (tracker) => tracker.recordNoticed?.(this.#period()));
   }
 
