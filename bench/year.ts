@@ -17,7 +17,7 @@ const MAX_MIB = 300;
 /** The launcher learns from the first 8 runs of each bundle, and only an import with new replies runs that of prices. */
 const WARM_UP_ROUNDS = 4;
 const QUESTIONS = ['cost', 'context', 'cache'];
-/** No log holds the first, so the whole store is searched. Most hold the second, and early, so it is not judged. */
+/** No log holds the first, so the whole store is searched. Most hold the second, and early. */
 const SEARCHES = ['connection refused by upstream', 'invoice'];
 
 const { values: flags } = parseArgs({
@@ -116,7 +116,7 @@ async function search(label: string, ours: Command, release: Command, isJudged: 
         .map(({ id, match }) => [id, match.excerpt])
         .sort(),
     );
-  for (const [index, text] of SEARCHES.entries()) {
+  for (const text of SEARCHES) {
     const args = ['sessions', '--search', text, '--json'];
     const times = { ours: [] as number[], release: [] as number[] };
     for (let round = 0; round < slowRounds; round++) {
@@ -130,7 +130,7 @@ async function search(label: string, ours: Command, release: Command, isJudged: 
         `${label}: "${text}" finds the release's ${JSON.parse(before.stdout).length} sessions`,
       );
     }
-    const maxRatio = isJudged && index === 0 ? 1 / 5 : undefined;
+    const maxRatio = isJudged ? 1 / 5 : undefined;
     compare(`${label}: the search for "${text}", beside the release`, times.ours, times.release, maxRatio);
     checkPeak(`${label}: that search`, await ours(args, PEAK, [0, 1]));
   }
