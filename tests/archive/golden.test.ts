@@ -91,6 +91,7 @@ test('the golden store format-1-repairs gives back its recorded files', async ()
   ]);
   const [first] = await it.events('files/changed', id);
   expect(first.data.changes[1].after.blobs, 'a whole file and a delta').toHaveLength(2);
+  expect(first.data.changes[1].after.gzip).toBe(true);
 
   const [{ seq }] = await it.events('tool/started', id);
   const by = { session: id, seq, tool: 'bash' };
