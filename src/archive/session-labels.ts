@@ -2,12 +2,12 @@ import { type IndexedSession, indexedSession, indexedSessions } from '../core/lo
 import type { SessionLabel } from '../projections/selectors/cost-report.js';
 import type { Store } from '../seams/store.js';
 
-/** Reading the whole index is quicker than looking up more sessions than this one by one. */
+/** One list is quicker than looking up more sessions than this one by one. */
 const MAX_LOOK_UPS = 20;
 
 /** Labels sessions. If they were all written after some ISO time, `since` spares reading the rest of the index. */
 export async function describeSessions(store: Store, ids: string[], since = ''): Promise<Map<string, SessionLabel>> {
-  const listed = ids.length > MAX_LOOK_UPS ? await indexedSessions(store, { since }) : [];
+  const listed = ids.length > MAX_LOOK_UPS ? await indexedSessions(store, { ids, since }) : [];
   const known = new Map<string, IndexedSession | undefined>(listed.map((session) => [session.id, session]));
 
   async function find(id: string): Promise<IndexedSession | undefined> {

@@ -143,11 +143,9 @@ async function readCharges(figures: Figures, prices: Prices, question: CostQuest
 }
 
 async function labelSessions(store: Store, { sessions }: CostReport, figures: Figures, question: CostQuestion) {
-  const { listed = Infinity, since = '' } = question;
+  const { listed = Infinity, since } = question;
   const ids = sessions.slice(-listed).map(({ id }) => id);
-  // The oldest come first, and no session was last written before it began.
-  const oldest = sessions.length > listed ? figures.sessions.find(({ session }) => session === ids[0]) : undefined;
-  const labels = await describeSessions(store, ids, oldest && oldest.createdAt > since ? oldest.createdAt : since);
+  const labels = await describeSessions(store, ids, since);
   const copyCounts = new Map(figures.sessions.map(({ session, copies }) => [session, copies.length]));
 
   return sessions.map((session): Costs['sessions'][number] => {

@@ -1,9 +1,7 @@
 import { sql } from 'kysely';
 import type { Columns, Engine } from '../engine.js';
 import { indexedConditions } from './look-up.js';
-
 import { appendPlainBatches } from './plain-batches.js';
-
 import { erase, MEASURE } from './space.js';
 
 /** PostgreSQL's side of the SQL store. */
